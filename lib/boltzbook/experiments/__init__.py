@@ -1,0 +1,1 @@
+"""The papers' experiments as tasks: what a profile asks for, and how each task is carried out."""
