@@ -1,0 +1,1 @@
+"""The pipeline: from a profile's tasks to executed notebooks, results and the report."""
