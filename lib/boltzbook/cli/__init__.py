@@ -20,7 +20,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     book.register(commands)
-    arguments = parser.parse_args(argv)
+    arguments, others = parser.parse_known_args(argv)
+    if others and "other_options" not in arguments:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    arguments.other_options = [option for option in others if option != "--"]
     try:
         return arguments.handler(arguments) or 0
     except BoltzbookError as error:
