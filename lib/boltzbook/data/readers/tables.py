@@ -73,7 +73,7 @@ def _lines(path: Path) -> dict[int, str]:
 def _take_heading(lines: dict[int, str], separator: str) -> list[str]:
     """Remove the lines above the data, and return them."""
     head = list(lines.items())[:_HEAD]
-    width = len(_cells(head[-1][1], separator))
+    width = len(_cells(head[-1][1], separator)) if head else 0
     heading: list[str] = []
     for number, line in head:
         if not line.startswith("# ") and _is_data(_cells(line, separator), width):
