@@ -11,6 +11,8 @@ collect_ignore_glob = ["notebooks/jobs", "notebooks/*.py"]
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 os.environ.update(BOLTZBOOK_OFFLINE="1")
 os.environ.pop("MPLBACKEND", None)
+if data := os.environ.get("BOLTZBOOK_DATA"):  # notebooks run in their own folders
+    os.environ["BOLTZBOOK_DATA"] = os.path.abspath(os.path.expanduser(data))
 
 
 def pytest_configure(config):

@@ -3,6 +3,7 @@
 As a script it is `boltzbook run` for that book: python toy_book.py BOOK RUN_DIR
 """
 
+import json
 import sys
 from pathlib import Path
 
@@ -33,7 +34,7 @@ for task in tasks:
         continue
     if task.get("fail"):
         raise ArithmeticError("the weights are not finite")
-    total = sum(int(Path(run_dir, "tasks", n, "model.safetensors").read_text()) for n in task["from"])
+    total = sum(int((folder.parent / n / "model.safetensors").read_text()) for n in task["from"])
     checkpoint = Path(run_dir, "checkpoints", task["id"])
     step, total = json.loads(checkpoint.read_text()) if checkpoint.exists() else (0, total)
     with Path(run_dir, "starts").open("a") as starts:
@@ -43,7 +44,7 @@ for task in tasks:
         step, total = step + 1, total + step + 1
         write_atomically(checkpoint, json.dumps([step, total]).encode())
     write_atomically(folder / "model.safetensors", str(total).encode())
-    write_atomically(folder / "curves.csv", b"stage,update,seconds,metric,value\\nfit,1,0.5,loss,2\\n")
+    write_atomically(folder / "curves.csv", b"stage,update,seconds,metric,value\\nfit,1,.5,m,2")
     Image.radial_gradient("L").save(folder / "samples.png")
     rows = [
         {"phase": phase, "metric": "test_bound_nats", "value": total, "commit": commit}
@@ -97,7 +98,7 @@ def write_book(book):
         "notebooks/jobs/count.py": JOB,
         "notebooks/1_foundations/lesson.py": LESSON,
         "notebooks/4_results/scores.py": SCORES,
-        "docs/manual.md": "# The manual\n\nBack to [the lesson](../notebooks/1_foundations/lesson.ipynb).",
+        "docs/manual.md": "# The manual\n\n[Back](../notebooks/1_foundations/lesson.ipynb).",
     }
     for name, text in files.items():
         (book / name).parent.mkdir(parents=True, exist_ok=True)
@@ -116,6 +117,19 @@ def chain(steps=3, **settings):
     return [first, task("second", steps + 1, [first], **settings)]
 
 
+def finish(run_dir, task, value):
+    """Write what the job notebook would, without a kernel."""
+    folder = run_dir / "tasks" / task.id
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "model.safetensors").write_text(str(value))
+    (folder / "samples.png").write_text(str(value))
+    (folder / "curves.csv").write_text(f"stage,update,seconds,metric,value\nfit,1,1,m,{value}\n")
+    rows = [{"phase": phase, "value": value} for phase in ("after_pretraining", "after_finetuning")]
+    result = {"name": task.name, "settings": task.settings, "rows": rows}
+    (folder / "result.json").write_text(json.dumps(result))
+
+
 if __name__ == "__main__":
     book, folder = map(Path, sys.argv[1:3])
-    Run(PROFILE, chain(40, pause=0.05), folder, only=["second"], cores=2, book=book).execute()
+    tasks = chain(int((book / "steps").read_text()), pause=0.05)
+    Run(PROFILE, tasks, folder, only=["second"], cores=2, book=book).execute()

@@ -94,9 +94,7 @@ def _read_table(path: Path, columns: dict[str, str]) -> pd.DataFrame:
             "and `boltzbook publish` to data/results/."
         )
     # Declared types keep a commit such as 1234e56 or hidden sizes such as 500 as text.
-    table = pd.read_csv(
-        path, dtype=columns, keep_default_na=False, na_values=[""], float_precision="round_trip"
-    )
+    table = pd.read_csv(path, dtype=columns, keep_default_na=False, na_values=[""])
     if missing := [name for name in columns if name not in table]:
         raise BoltzbookError(f"{path} is not Boltzbook's: it lacks {', '.join(missing)}.")
     return table

@@ -26,7 +26,8 @@ class Finished:
 
 def gather(run_dir: Path, profile: str, task_ids: Iterable[str]) -> Finished:
     """Read those of the tasks that have finished, and no other."""
-    rows, curves, settings, pictures = [], [], {}, {}
+    rows, curves, settings = [], [], {}
+    pictures: dict[Path, Path] = {}
     for task_id in task_ids:
         if not (path := result_path(run_dir, task_id)).exists():
             continue
@@ -36,7 +37,7 @@ def gather(run_dir: Path, profile: str, task_ids: Iterable[str]) -> Finished:
             labels = {"profile": profile, "task": name}
             rows += [row | labels | {"checkpoint": None} for row in result["rows"]]
             if (curve := path.with_name("curves.csv")).exists():
-                table = pd.read_csv(curve, dtype=CURVE_COLUMNS, float_precision="round_trip")
+                table = pd.read_csv(curve, dtype=CURVE_COLUMNS)
                 curves.append(table.assign(**labels))
         except (ValueError, KeyError) as error:
             raise BoltzbookError(

@@ -45,7 +45,7 @@ class _Kernels(AsyncKernelManager):
             **options,
         )
 
-    async def start_kernel(self, **options: Any) -> None:
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         env = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
         env.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
         env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])

@@ -61,7 +61,7 @@ def merge(run_dir: Path, book: Path, profile: Profile | None = None) -> None:
 
 
 def _publish_models(profile: Profile, models: dict[str, Path], book: Path) -> dict[str, dict]:
-    """Copy the chosen models. Returns, for each published one, the rows that were measured on it."""
+    """Copy the chosen models. Returns the profile and task that each published one came from."""
     record = book / "data" / "results" / "models.json"
     owners = json.loads(record.read_bytes()) if record.exists() else {}
     for name, task in profile.publish.items():

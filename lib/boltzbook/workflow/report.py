@@ -141,7 +141,8 @@ def _front_page(
     parts += [f":::{{warning}}\n<p>{_text(notice)}</p>\n:::" for notice in notices]
 
     shown = [(name, task) for name, task in profile.publish.items() if task in settings]
-    pictures, cards = {}, []
+    pictures: dict[str, Path] = {}
+    cards = []
     for name, task in shown[:HEADLINE_MODELS]:
         card = [f"<p><strong>{_text(name)}</strong> <small>{_text(task)}</small></p>"]
         for file in [f for f in settings[task]["pictures"] if f.startswith(f"{task}-samples")][:1]:
