@@ -77,7 +77,9 @@ def write(finished: Finished, profile: str, folder: Path) -> None:
     settings = json.dumps(finished.settings, indent=1, sort_keys=True) + "\n"
     write_if_changed(folder / "settings" / f"{profile}.json", settings.encode())
     for name, table in {"curves.csv": finished.curves, "results.csv": finished.results}.items():
-        write_if_changed(folder / name, table.to_csv(index=False, lineterminator="\n").encode())
+        # Twelve digits survive being read and written again, so other rows never change.
+        text = table.to_csv(index=False, lineterminator="\n", float_format="%.12g")
+        write_if_changed(folder / name, text.encode())
     listed = {name for task in finished.settings.values() for name in task["pictures"]}
     for picture in (folder / "pictures" / profile).glob("*.png"):
         if picture.name not in listed:
