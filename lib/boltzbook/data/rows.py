@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from boltzbook.errors import BoltzbookError
+from boltzbook.kernels import as_float
 
 _CHUNK = 1 << 22  # values checked at a time, so that checking costs no copy of the data
 
@@ -16,17 +17,7 @@ def as_rows(x: Any, width: int | None = None, *, binary: bool = False) -> Tensor
 
     `width` is the number of values that a row must have; `binary` refuses grey values.
     """
-    array = _as_array(x)
-    if array.ndim == 1 and len(array) == width:
-        array = array[None]
-    if array.ndim < 2 or array.size == 0:
-        raise BoltzbookError(f"expected one or more rows or images, but got shape {array.shape}")
-    shape, array = array.shape, array.reshape(len(array), -1)
-    if width is not None and array.shape[1] != width:
-        raise BoltzbookError(
-            f"the model has {width} visible units, but each row has {array.shape[1]} values "
-            f"(data of shape {shape})"
-        )
+    array = flatten(x, width)
     if _is_binary(array):
         one_byte = array.dtype.itemsize == 1
         array = array.view(bool) if one_byte else array.astype(bool)
@@ -41,6 +32,22 @@ def as_rows(x: Any, width: int | None = None, *, binary: bool = False) -> Tensor
     return rows.to(x.device) if isinstance(x, Tensor) else rows
 
 
+def flatten(x: Any, width: int | None = None) -> np.ndarray:
+    """Rows or images as an (N, D) array, with its shape checked but not its values."""
+    array = as_array(x)
+    if array.size == width:  # one row or one image, with or without a leading axis
+        array = array.reshape(1, -1)
+    if array.ndim < 2 or array.size == 0:
+        raise BoltzbookError(f"expected one or more rows or images, but got shape {array.shape}")
+    shape, array = array.shape, array.reshape(len(array), -1)
+    if width is not None and array.shape[1] != width:
+        raise BoltzbookError(
+            f"the model has {width} visible units, but each row has {array.shape[1]} values "
+            f"(data of shape {shape})"
+        )
+    return array
+
+
 def image_shape(x: Any) -> tuple[int, ...] | None:
     """(height, width) if `x` is a stack of one-channel images, otherwise None."""
     shape = tuple(np.shape(x))[1:]
@@ -49,7 +56,8 @@ def image_shape(x: Any) -> tuple[int, ...] | None:
     return shape if len(shape) == 2 else None
 
 
-def _as_array(x: Any) -> np.ndarray:
+def as_array(x: Any) -> np.ndarray:
+    """Any array of numbers as a NumPy array, without a copy where that is possible."""
     if isinstance(x, Tensor):
         x = x.detach().cpu()
         return (x.float() if x.dtype == torch.bfloat16 else x).numpy()
@@ -88,3 +96,10 @@ def _is_binary(array: np.ndarray) -> bool:
     step = max(1, _CHUNK // array.shape[1])
     parts = (array[start : start + step] for start in range(0, len(array), step))
     return all(((part == 0) | (part == 1)).all() for part in parts)
+
+
+def base_rates(rows: Tensor) -> Tensor:
+    """How often each unit is on, (D,) float64, with add-one smoothing."""
+    parts = rows.split(max(1, _CHUNK // rows.shape[1]))
+    on = torch.stack([as_float(part).sum(0).double() for part in parts]).sum(0)
+    return (on + 1) / (len(rows) + 2)

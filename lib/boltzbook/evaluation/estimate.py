@@ -1,0 +1,36 @@
+"""A number together with how far it can be trusted."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A log Z or a mean log-likelihood, in nats.
+
+    Forward AIS tends to find too small a Z and reverse AIS too large a one, so `low` and `high`
+    cover three standard errors around both. They do not cover the variation between test images.
+    """
+
+    value: float  # exact, or from the forward pass
+    low: float
+    high: float
+    estimator: str  # "exact" or "ais": how log Z was found
+    settled: bool  # exact, or the two passes agree and enough chains carry weight
+    reverse_value: float | None = None  # from the reverse pass, if there was one
+    ess: float = float("inf")  # the forward pass's effective number of chains
+    steps: int = 0  # temperatures in each pass
+    is_bound: bool = False  # a variational lower bound on the log-likelihood
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __str__(self) -> str:
+        text = f"{'at least ' if self.is_bound else ''}{self.value:.2f} nats"
+        if self.estimator == "exact":
+            return f"{text} (exact log Z)"
+        if self.reverse_value is None:
+            verdict = "not checked in reverse"
+        else:
+            verdict = f"reverse {self.reverse_value:.2f}, "
+            verdict += "settled" if self.settled else "NOT SETTLED: anneal for more steps"
+        return f"{text} (AIS, {self.steps:,} steps, {self.low:.2f} to {self.high:.2f}; {verdict})"

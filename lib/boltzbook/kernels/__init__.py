@@ -1,0 +1,22 @@
+"""The few tuned primitives. Each gives what its one-line torch form gives, sooner.
+
+Throughout the library, binary states are bool tensors and means are floating point.
+"""
+
+from boltzbook.kernels.fixed_point import settle
+from boltzbook.kernels.patches import cut_patches, patch_index, paste_patches
+from boltzbook.kernels.products import as_float, fixed_weights, product
+from boltzbook.kernels.random import Rng
+from boltzbook.kernels.softplus import softplus_gain
+
+__all__ = [
+    "Rng",
+    "as_float",
+    "cut_patches",
+    "fixed_weights",
+    "paste_patches",
+    "patch_index",
+    "product",
+    "settle",
+    "softplus_gain",
+]

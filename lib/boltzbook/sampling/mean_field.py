@@ -1,0 +1,65 @@
+"""The mean-field approximation to a DBM's posterior."""
+
+from torch import Tensor
+
+from boltzbook.kernels import Rng, settle
+from boltzbook.models import DBM, States
+
+Layers = dict[int, Tensor]
+
+
+def mean_field(
+    model: DBM,
+    clamped: Tensor | Layers,
+    sweeps: int = 30,
+    tolerance: float = 1e-3,
+    rng: Rng | None = None,
+) -> States:
+    """Every layer's means, given the images `clamped` or a dict of layers. Cho et al., Eq. 3.
+
+    A row stops once no mean of it moves by `tolerance` in a sweep. With `rng` the means start
+    uniformly at random, as in the paper; without, from an upward pass. Where no two free layers
+    touch, as in an RBM and in stage 2, one pass gives the exact posterior.
+    """
+    clamped = clamped if isinstance(clamped, dict) else {0: clamped}
+    free = [l for l in (*model.odd, *model.even) if l not in clamped]
+
+    def update(given: Layers, mu: Layers) -> Layers:
+        mu = dict(mu)
+        for l in free:
+            mu[l] = _input(model, mu, l, given.get(l)).sigmoid_()
+        return mu
+
+    touching = [l for l in free if l - 1 in clamped or l + 1 in clamped]
+    given = {l: _input(model, clamped, l, None) for l in touching}  # the same in every sweep
+    if any(l + 1 in free for l in free):
+        n = len(clamped[0])
+        if rng is None:
+            mu = _upward_guess(model, given, free)
+        else:
+            mu = {l: rng.uniform(n, model.sizes[l]).to(model.dtype) for l in free}
+        mu = settle(update, given, mu, sweeps, tolerance)
+    else:
+        mu = {l: a.sigmoid_() for l, a in given.items()}
+    return [(clamped | mu)[l] for l in range(model.depth + 1)]
+
+
+def _input(model: DBM, x: Layers, l: int, given: Tensor | None) -> Tensor:
+    """Layer l's input from those of its neighbours that are in `x`, plus `given` or its bias."""
+    bias = model.biases[l] if given is None else None
+    a = model.connections[l - 1].up(x[l - 1], bias) if l - 1 in x else None
+    if l + 1 in x:
+        down = model.connections[l].down(x[l + 1], bias if a is None else None)
+        a = down if a is None else a.add_(down)
+    if a is None:
+        assert given is not None
+        return given.clone()
+    return a if given is None else a.add_(given)
+
+
+def _upward_guess(model: DBM, given: Layers, free: list[int]) -> Layers:
+    """Means from the bottom up, as if each layer had nothing above it."""
+    mu: Layers = {}
+    for l in sorted(free):
+        mu[l] = _input(model, mu, l, given.get(l)).sigmoid_()
+    return mu
