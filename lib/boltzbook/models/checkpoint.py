@@ -1,6 +1,7 @@
 """Checkpoints: one safetensors file, laid out as docs/formats.md describes."""
 
 import json
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ FORMAT = 1
 PathLike = str | os.PathLike[str]
 _KINDS: dict[str, type[Model]] = {cls.kind: cls for cls in (RBM, DBM, DBN, DRBN, DAE)}
 _TRAINING = "training."  # the prefix of tensors that only an unfinished run needs
+_RUN_RECORD = {"stage": str, "settings": dict, "data": list, "start": list, "updates": int}
 _SHIPPED = BOOK / "data" / "models"
 
 
@@ -72,7 +74,7 @@ def read_checkpoint(
     }
     try:
         return _build(metadata, {name: x.float() for name, x in tensors.items()}), training
-    except (KeyError, IndexError, TypeError, ValueError) as error:
+    except (KeyError, IndexError, TypeError, ValueError, RecursionError) as error:
         raise BoltzbookError(f"{path} is a damaged checkpoint: {error}") from error
 
 
@@ -115,7 +117,19 @@ def _build(metadata: dict[str, str], tensors: dict[str, Tensor]) -> Model:
                 raise ValueError(f"a layer of {size} units has biases of {tuple(bias.shape)}")
     if not all(p.isfinite().all() for p in tensors.values()):
         raise ValueError("it holds NaN or infinity")
-    shape = json.loads(metadata["shape"])
-    model.shape = tuple(shape) if shape else None
-    model.history = json.loads(metadata["history"])
+    shape = tuple(json.loads(metadata["shape"]) or ())
+    whole = all(type(side) is int and side > 0 for side in shape)
+    if shape and not (whole and math.prod(shape) == model.sizes[0]):
+        raise ValueError(f"its {model.sizes[0]} visible units do not make an image of {shape}")
+    model.shape, model.history = shape or None, json.loads(metadata["history"])
+    if not isinstance(model.history, list) or not all(map(_is_record, model.history)):
+        raise ValueError("its history is not a list of training records")
     return model
+
+
+def _is_record(entry: Any) -> bool:
+    """Any object will do, but one that has settings is a run's, and has all that a run writes."""
+    return isinstance(entry, dict) and (
+        "settings" not in entry
+        or all(isinstance(entry.get(key), kind) for key, kind in _RUN_RECORD.items())
+    )

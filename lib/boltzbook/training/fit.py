@@ -1,35 +1,48 @@
 """`fit`: training for every model, with good defaults."""
 
+import math
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-import torch
 from torch import Tensor
 
-from boltzbook.data.rows import as_rows, base_rates, image_shape
+from boltzbook.data.rows import as_array, as_rows, base_rates, image_shape
 from boltzbook.errors import BoltzbookError
-from boltzbook.models import DAE, DBM, DRBN, RBM, Model, Stack, save
+from boltzbook.models import DAE, DBM, DRBN, RBM, Model, Stack, load, save
 from boltzbook.sampling import CD, PCD, features
 from boltzbook.training.loop import Watch, train
 from boltzbook.training.objectives import Boltzmann, Denoising, Joint
+from boltzbook.training.resume import same_record
 from boltzbook.training.settings import Settings
 
 M = TypeVar("M", bound=Model)
 
 
-def default_settings(model: Model) -> Settings:
-    """What `fit` uses for this model unless told otherwise."""
+def default_settings(model: Model, n_rows: int | None = None) -> Settings:
+    """What `fit` uses for this model and this many rows (by default, plenty) unless told otherwise.
+
+    The constants suit MNIST. Small dense models need a higher rate, and few rows more decay.
+    """
     if isinstance(model, DAE):
         return Settings(optimiser="adam", rate=2e-3)
+    pace, decay = 1.0, 0.0
+    if not model.convolutional:
+        pace = min(5.0, max(1.0, math.sqrt(784 / max(model.sizes))))
+        if n_rows:  # a fixed prior on the weights counts for 1 / N beside a mean log-likelihood
+            decay = 4 / max(n_rows, 200) * min(1.0, math.sqrt(model.sizes[0] / 784))
+    pace, decay = round(pace, 1), round(decay, 4)
     if isinstance(model, DRBN):
-        return Settings(rate=0.1 if model.convolutional else 0.05, sampler=PCD(5, 100))
-    centred = Settings(gradient="centred", weight_decay=1e-4, sampler=PCD(3, 128))
+        rate = 0.1 if model.convolutional else pace / 20
+        return Settings(rate=rate, weight_decay=decay / 2, sampler=PCD(5, 100))
+    centred = Settings(
+        rate=pace / 10, gradient="centred", weight_decay=max(decay, 1e-4), sampler=PCD(3, 128)
+    )
     if isinstance(model, Stack):
-        return centred.but(rate=0.1, gradient="enhanced", sampler=CD(1))
+        return centred.but(gradient="enhanced", sampler=CD(1))
     if model.depth == 1 and not model.convolutional:
-        return centred.but(optimiser="adam", rate=3e-3, schedule="linear")
-    return centred.but(rate=0.1)
+        return centred.but(optimiser="adam", rate=round(3e-3 * pace, 4), schedule="linear")
+    return centred
 
 
 def fit(model: M, x: Any, **options: Any) -> M:
@@ -40,8 +53,8 @@ def fit(model: M, x: Any, **options: Any) -> M:
     (`checkpoint`, `progress`, `monitor`, ...). A DBN or an autoencoder trains level by level, for
     `updates` each. The learning curve is `model.history[-1]["curve"]`.
     """
-    settings, watch = split_options(default_settings(model), options)
     rows = visible_rows(model, x)
+    settings, watch = split_options(default_settings(model, len(rows)), options)
     if isinstance(model, DBM):
         start_at_base_rates(model, rows)
         train(model, Boltzmann(model, settings), {0: rows}, watch)
@@ -55,16 +68,14 @@ def fit(model: M, x: Any, **options: Any) -> M:
 
 def fit_clamped(model: DBM, x: Any, hidden: dict[int, Any], **options: Any) -> DBM:
     """`fit`, with some hidden layers drawn from given means: one row for each row of `x`."""
-    settings, watch = split_options(default_settings(model), options)
     data = {0: visible_rows(model, x)}
+    settings, watch = split_options(default_settings(model, len(data[0])), options)
     for l, means in hidden.items():
         if not 1 <= l <= model.depth:
             raise BoltzbookError(f"{model} has hidden layers 1 to {model.depth}, and no layer {l}")
-        if tuple(means.shape) != (len(data[0]), model.sizes[l]):
-            wanted = (len(data[0]), model.sizes[l])
-            raise BoltzbookError(
-                f"layer {l} needs means of shape {wanted}, not {tuple(means.shape)}"
-            )
+        wanted, shape = (len(data[0]), model.sizes[l]), as_array(means).shape
+        if shape != wanted:
+            raise BoltzbookError(f"layer {l} needs means of shape {wanted}, not {shape}")
         data[l] = as_rows(means).to(model.device)
     train(model, Boltzmann(model, settings), data, watch)
     return model
@@ -79,10 +90,8 @@ def fit_greedily(
         path and path.with_name(f"{path.stem}.level{l + 1}{path.suffix}")
         for l in range(len(levels))
     ]
-    if path and path.exists() and not all(file and file.exists() for file in files):
-        raise BoltzbookError(
-            f"{path} holds a model that this run did not train: choose another file"
-        )
+    if path and path.exists():
+        _require_same_stack(path, stack, [file for file in files if file])
     for l, level in enumerate(levels):
         rows = as_rows(features(levels[l - 1], rows)[0]) if l else rows
         own = settings.but(seed=settings.seed + 1000 * l)
@@ -96,9 +105,27 @@ def fit_greedily(
         train(level, objective, {0: rows}, replace(watch, checkpoint=files[l], stage=stage))
         if level.history[-1]["updates"] < settings.updates:
             return  # paused
-    stack.history += [level.history[-1] for level in levels]
+    records = [level.history[-1] for level in levels]
+    if not (path and _ends_with(stack, records)):  # or else it had finished before
+        stack.history += records
     if path:
         save(stack, path)
+
+
+def _require_same_stack(path: Path, stack: Stack, level_files: list[Path]) -> None:
+    """Refuse to replace anything but the stack that these levels' checkpoints make up."""
+    stored = load(path)
+    records = [r for file in level_files if file.exists() for r in load(file).history[-1:]]
+    alike = stored.kind == stack.kind and stored.depth == stack.depth == len(records)
+    if not (alike and _ends_with(stored, records)):
+        raise BoltzbookError(
+            f"{path} holds a model that this run did not train: choose another file"
+        )
+
+
+def _ends_with(model: Model, records: list[dict[str, Any]]) -> bool:
+    last = model.history[-len(records) :]
+    return len(last) == len(records) and all(map(same_record, last, records))
 
 
 def split_options(defaults: Settings, options: dict[str, Any]) -> tuple[Settings, Watch]:
@@ -123,5 +150,4 @@ def start_at_base_rates(model: DBM, rows: Tensor) -> None:
     bias = model.biases[0]
     if not model.history and not bias.any():
         rates = base_rates(rows).view(-1, len(bias)).mean(0)
-        doubled = getattr(model, "doubled", None) == 0
-        bias.copy_(torch.logit(rates).clamp(-4, 4) / (2 if doubled else 1))
+        model.set_visible_log_odds(rates.logit().clamp(-4, 4))

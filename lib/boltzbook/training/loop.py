@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import torch
@@ -16,6 +17,7 @@ from boltzbook.errors import BoltzbookError
 from boltzbook.kernels import Rng, as_float
 from boltzbook.models import Model, save
 from boltzbook.models.checkpoint import PathLike, read_checkpoint
+from boltzbook.training.interrupts import deferred_interrupt
 from boltzbook.training.objectives import Batch, Objective
 from boltzbook.training.optimiser import Optimiser
 from boltzbook.training.resume import fingerprint, require_same_run, sole_writer
@@ -33,6 +35,7 @@ class Watch:
     monitor: Callable[[Any], dict[str, float]] | None = None  # more curves, from the model
     stop_after: int | None = None  # pause once this many updates are done
     stage: str = "training"  # the run's name in the model's history
+    source: dict[str, str] | None = None  # where the rows came from, for the same record
 
 
 def train(model: Model, objective: Objective, data: Batch, watch: Watch) -> None:
@@ -44,7 +47,8 @@ def train(model: Model, objective: Objective, data: Batch, watch: Watch) -> None
             run.resume(path)
         else:
             model.history.append(run.record)
-        run.advance(path)
+        with deferred_interrupt() as interrupted:
+            run.advance(path, interrupted)
 
 
 def batches(
@@ -74,9 +78,9 @@ class _Run:
             "updates": 0,
             "seconds": 0.0,
             "curve": [],
-        }
+        } | ({"source": watch.source} if watch.source else {})
 
-    def advance(self, path: Path | None) -> None:
+    def advance(self, path: Path | None, interrupted: Event) -> None:
         s, record, watch = self.settings, self.record, self.watch
         done, last = record["updates"], min(s.updates, watch.stop_after or s.updates)
         rows = batches(len(self.data[0]), s.batch_size, s.seed, self.model.device, done)
@@ -93,7 +97,8 @@ class _Run:
             now = time.monotonic()
             record.update(updates=n, seconds=now - began)
             measure = n % every == 0 or n == s.updates
-            store = path and (n == last or now - saved >= watch.save_every)
+            stop = n == last or interrupted.is_set()
+            store = path and (stop or now - saved >= watch.save_every)
             if measure or store or self.model.device.type == "cpu":  # looking would stall a GPU
                 self._require_finite()
             if measure:
@@ -101,6 +106,8 @@ class _Run:
             if path and store:
                 save(self.model, path, training=self._state() if n < s.updates else None)
                 saved = time.monotonic()
+            if stop:
+                break
 
     def resume(self, path: Path) -> None:
         stored, state = read_checkpoint(path, self.model.device)
@@ -108,7 +115,7 @@ class _Run:
         record = stored.history[-1]
         if record["updates"] < self.settings.updates:
             parts: dict[str, dict[str, Tensor]] = {"rng": {}, "objective": {}, "optimiser": {}}
-            if not state:
+            if "rng.host" not in state or any(k.split(".")[0] not in parts for k in state):
                 raise BoltzbookError(f"{path} was saved without the state that resuming needs")
             for name, x in state.items():
                 part, _, key = name.partition(".")
@@ -120,8 +127,12 @@ class _Run:
         self.record = record
 
     def _state(self) -> dict[str, Tensor]:
-        parts = {"rng": self.rng, "objective": self.objective, "optimiser": self.optimiser}
-        return {f"{name}.{k}": x for name, p in parts.items() for k, x in p.state.items()}  # type: ignore[attr-defined]
+        parts = {
+            "rng": self.rng.state,
+            "objective": self.objective.state,
+            "optimiser": self.optimiser.state,
+        }
+        return {f"{name}.{k}": x for name, state in parts.items() for k, x in state.items()}
 
     def _become(self, other: Model) -> None:
         for name, p in self.model.parameters().items():
@@ -140,10 +151,8 @@ class _Run:
         self.good = self.model.copy()
 
     def _require_finite(self) -> None:
-        flat = [p.view(-1) for p in self.optimiser.parameters.values()]
-        if all(
-            math.isfinite(p @ p) for p in flat
-        ):  # squares, so that inputs cannot overflow either
+        flat = [p.view(-1) for p in self.model.parameters().values()]
+        if all(math.isfinite(p @ p) for p in flat):  # squares, so that inputs cannot overflow
             return
         update = self.record["updates"]
         self._become(self.good)

@@ -35,7 +35,7 @@ def fingerprint(tensors: Iterable[Tensor]) -> list[Any]:
 
 
 def require_same_run(path: Path, stored: Model, model: Model, record: dict[str, Any]) -> None:
-    """Refuse a checkpoint that was not written by this model, on these data, with these settings."""
+    """Refuse a checkpoint that another model, other data or other settings gave."""
     theirs = stored.history[-1] if stored.history else {}
     # After an interruption the model in memory has moved on, but remembers where it began.
     starts = [record["start"], *(r.get("start") for r in model.history[-1:])]
@@ -56,9 +56,18 @@ def require_same_run(path: Path, stored: Model, model: Model, record: dict[str, 
     raise BoltzbookError(f"{path} {why}. It is untouched: choose another file, or delete it")
 
 
+def same_record(a: dict[str, Any], b: dict[str, Any]) -> bool:
+    """Whether two entries of a history describe the same run, at whatever point."""
+    if "settings" not in a or a["settings"] != b.get("settings"):
+        return False
+    return _alike(a["data"], b["data"]) and _alike(a["start"], b["start"])
+
+
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
     """Hold a lock beside `path`, which the system frees if the process dies."""
+    if path.is_dir():
+        raise BoltzbookError(f"{path} is a folder: name a file, such as {path / 'm.safetensors'}")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0).acquire()

@@ -62,7 +62,10 @@ class Settings:
             require_choice("a setting", name, names)
         if isinstance(sampler := changes.get("sampler"), str | dict):
             options = {"name": sampler} if isinstance(sampler, str) else dict(sampler)
-            require_choice("sampler", name := options.pop("name"), SAMPLERS)
+            require_choice("the sampler's name", name := options.pop("name", None), list(SAMPLERS))
+            known = [f.name for f in fields(SAMPLERS[name]) if f.init]
+            for option in options:
+                require_choice(f"an option of {name}", option, known)
             changes["sampler"] = SAMPLERS[name](**options)
         return replace(self, **changes)
 
