@@ -136,7 +136,7 @@ def test_size_resizes_images_and_shapes_flat_rows(npy):
 def test_several_arrays_need_a_key(tmp_path, suffix):
     path, arrays = tmp_path / f"x{suffix}", {"labels": np.arange(12), "images": ROWS}
     savemat(path, arrays) if suffix == ".mat" else np.savez(path, **arrays)
-    with pytest.raises(BoltzbookError, match=r"several arrays.*'labels'.*--key 'images'"):
+    with pytest.raises(BoltzbookError, match=r"several arrays.*'labels'.*--key images"):
         read_data(path)
     with pytest.raises(BoltzbookError, match="no array 'x'"):
         read_data(path, key="x")

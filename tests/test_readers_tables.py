@@ -96,7 +96,7 @@ FRAME = pd.DataFrame(BINARY, columns=NAMES)
     ],
 )
 def test_a_label_or_index_column_is_asked_about_and_the_answer_works(read, content, column):
-    with pytest.raises(BoltzbookError, match=f"--drop-columns {column!r}"):
+    with pytest.raises(BoltzbookError, match=f"--drop-columns {column}"):
         read(content)
     assert np.array_equal(read(content, drop_columns=[column]), BINARY)
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from boltzbook.cli import book
+from boltzbook.cli import book, models
 from boltzbook.errors import BoltzbookError
 
 
@@ -20,6 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     book.register(commands)
+    models.register(commands)
     arguments, others = parser.parse_known_args(argv)
     if others and "other_options" not in arguments:
         parser.error(f"unrecognized arguments: {' '.join(others)}")

@@ -159,10 +159,14 @@ def _failure(job: Job) -> str:
     error, log = job.folder / "error", job.folder / "log"
     if error.exists():
         cause, see = error.read_text("utf-8"), job.notebook
-    elif log.exists():
-        cause, see = _tail(log, 1) or "it was killed, perhaps for lack of memory or time", log
+    elif log.exists() and (cause := _tail(log, 1)):
+        see = log
     else:
-        cause, see = "it never started", job.folder.with_name("snakemake.log")
+        started = (job.folder / "started").exists()
+        cause = (
+            "it was killed, perhaps for lack of memory or time" if started else "it never started"
+        )
+        see = job.folder.with_name("snakemake.log")
     return f"job {job.name} failed in {job.source}: {cause}\n  See {see}"
 
 

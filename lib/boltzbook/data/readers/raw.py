@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import shlex
 from collections.abc import Sequence
 from io import BufferedIOBase
 from pathlib import Path
@@ -36,8 +37,12 @@ def open_bytes(path: Path) -> BufferedIOBase:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
+def flag(name: str, value: object) -> str:
+    """An option as it is typed in a shell."""
+    words = [] if value is True else value if isinstance(value, list) else [value]
+    return shlex.join(["--" + name.replace("_", "-"), *map(str, words)])
+
+
 def option(name: str, value: object) -> str:
     """How to give an option, in Python and on the command line, for use in a message."""
-    flag = "--" + name.replace("_", "-")
-    words = [] if value is True else value if isinstance(value, list) else [value]
-    return f"{name}={value!r} ({' '.join([flag, *map(repr, words)])})"
+    return f"{name}={value!r} ({flag(name, value)})"
