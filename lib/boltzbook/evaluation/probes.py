@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from boltzbook.data.rows import as_rows
+from boltzbook.data.rows import as_array, as_rows
 from boltzbook.errors import BoltzbookError
 from boltzbook.kernels import Rng, as_float
 from boltzbook.models import Model, Stack
@@ -16,7 +16,7 @@ from boltzbook.sampling import features
 from boltzbook.training.loop import batches
 
 #: Images and their labels, numbered from 0.
-Labelled = tuple[Any, Tensor]
+Labelled = tuple[Any, Any]
 
 
 def layer_accuracies(model: Model, train: Labelled, test: Labelled) -> dict[str, float]:
@@ -30,6 +30,7 @@ def layer_accuracies(model: Model, train: Labelled, test: Labelled) -> dict[str,
         layers = [mu.cpu() for mu in features(model, x)]
         return {f"mu{l + 1}": mu for l, mu in enumerate(layers)} | {"all": torch.cat(layers, 1)}
 
+    train, test = _checked(train, model), _checked(test, model)
     seen, unseen, accuracies = named(train[0]), named(test[0]), {}
     for name, x in seen.items():
         centre = x.mean(0)  # leaves the optimum where it is, and reaches it sooner
@@ -63,7 +64,8 @@ def few_label_errors(
     None (Hu et al., Table 1). "finetuned", if the options (see `FewLabels`) ask for it, then
     trains a copy of the whole stack (Table 2).
     """
-    protocol, rows, unseen = FewLabels(**options), as_rows(train[0]), as_rows(test[0])
+    train, test = _checked(train, model), _checked(test, model)
+    protocol, rows, unseen = FewLabels(**options), train[0], test[0]
     if not 1 <= n_labels <= len(rows):
         raise BoltzbookError(f"cannot draw {n_labels} labelled images from {len(rows)}")
     if protocol.finetune_updates and not isinstance(model, Stack):
@@ -95,6 +97,16 @@ def few_label_errors(
             )  # fmt: skip
             errors.setdefault("finetuned", []).append(error(top(tuned, unseen), head))
     return errors
+
+
+def _checked(labelled: Labelled, model: Model | None) -> tuple[Tensor, Tensor]:
+    rows, labels = as_rows(labelled[0], model and model.sizes[0]), as_array(labelled[1])
+    if labels.shape != (len(rows),) or (labels < 0).any() or (labels % 1).any():
+        raise BoltzbookError(
+            f"{len(rows)} images need as many labels, numbered from 0, "
+            f"not {labels.dtype} of shape {labels.shape} from {labels.min()} to {labels.max()}"
+        )
+    return rows, torch.from_numpy(labels.astype("int64"))
 
 
 def _classify(

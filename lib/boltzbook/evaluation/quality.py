@@ -27,7 +27,7 @@ def nearest(images: Any, pool: Any) -> tuple[Tensor, Tensor]:
 
 
 def sample_quality(samples: Any, held_out: Any, train: Any) -> dict[str, float]:
-    """Precision and recall against real images (Kynkaanniemi et al., 2019), and distance to `train`.
+    """Precision and recall (Kynkaanniemi et al., 2019), and the mean distance to `train`.
 
     An image is covered by a set if it is as close to some member as that member's third nearest
     neighbour is. Precision is the share of samples covered by the held-out images; recall the

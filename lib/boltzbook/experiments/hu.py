@@ -1,0 +1,80 @@
+"""The tasks behind the tables and figures of Hu et al. Importing this needs no torch."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from boltzbook.errors import require_choice
+from boltzbook.experiments import cost
+from boltzbook.experiments.grid import JUDGED, Grid
+from boltzbook.experiments.task import Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One of a grid's `models`."""
+
+    kind: str  # "drbn", "rbm", "shapebm", or "classifier", which learns from the labels alone
+    hidden: list[int | str]
+    start: dict[str, Any] = field(default_factory=dict)  # arguments of the model's constructor
+    pretraining: dict[str, Any] | None = None  # arguments of `fit`, for the ShapeBM's layers
+    training: dict[str, Any] | None = None  # arguments of `fit`
+    few_labels: dict[str, Any] | None = None  # the fields of `FewLabels`
+    ais: dict[str, Any] | None = None  # arguments of `log_partition`, for a likelihood
+
+    def __post_init__(self) -> None:
+        require_choice("kind", self.kind, ("drbn", "rbm", "shapebm", "classifier"))
+        needed = {"classifier": ["few_labels"], "shapebm": ["pretraining", "training"]}
+        for name in needed.get(self.kind, ["training"]):
+            if getattr(self, name) is None:
+                raise ValueError(f"a model of kind {self.kind} needs `{name}`")
+
+
+@dataclass(frozen=True, kw_only=True)
+class HuGrid(Grid):
+    """Each model, once for each seed."""
+
+    models: dict[str, dict[str, Any]]
+    n_labels: tuple[int, ...] = ()
+    draws: int = 10  # of labelled images
+    paper_fraction: float = 1  # the paper gives no length, so 1 is that of the paper profile
+    suffix: str = ""  # ends the names of its tasks
+
+    def tasks(self) -> Iterator[Task]:
+        for (arch, entry), seed in product(self.models.items(), self.seeds):
+            yield self._task(arch, Entry(**entry), seed)
+
+    def _task(self, arch: str, entry: Entry, seed: int) -> Task:
+        if entry.few_labels or entry.ais or self.trained_on != "all":
+            self.require_held_out()
+        if entry.few_labels:
+            self.require_labels()
+        learning = ("kind", "hidden", "start", "pretraining", "training")
+        settings = {
+            "model": self.data | {"seed": seed} | {name: getattr(entry, name) for name in learning},
+            "labels": {"arch": arch, "recipe": self.recipe, "paper_fraction": self.paper_fraction},
+            "scoring": {
+                "split": self.scored_on,
+                "sample_steps": self.sample_steps,
+                "ais": entry.ais,
+                "few_labels": entry.few_labels,
+                "n_labels": list(self.n_labels) if entry.few_labels else [],
+                "draws": self.draws,
+            },
+        }
+        name = f"hu-{self.dataset}-{arch}{self.suffix}" + (f"-seed{seed}" if seed else "")
+        return Task("hu", name, self.job or name, self.dataset, settings, self._seconds(entry))
+
+    def _seconds(self, entry: Entry) -> float:
+        model = self.dataset, entry.hidden
+        seconds = sum(cost.training(*model, s) for s in (entry.pretraining, entry.training) if s)
+        if entry.training:
+            seconds += cost.passes(*model, JUDGED[self.dataset], 2 * self.sample_steps)
+        if entry.ais:
+            seconds += cost.ais(*model, entry.ais)
+        if labels := entry.few_labels:
+            draw = 4 * cost.CALL * labels.get("softmax_updates", 0)
+            draw += cost.passes(*model, 100, 6 * labels.get("finetune_updates", 0))
+            seconds += draw * self.draws * len(self.n_labels)
+        return seconds

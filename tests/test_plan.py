@@ -1,0 +1,148 @@
+"""The profiles say what the papers say, and a mistyped one is refused."""
+
+import copy
+import re
+from collections import Counter
+
+import pandas as pd
+import pytest
+import yaml
+
+from boltzbook.errors import BoltzbookError
+from boltzbook.experiments import plan
+from boltzbook.files import BOOK
+from boltzbook.training import Settings
+from boltzbook.workflow import profiles
+
+TRAINING = ("training", "pretraining", "stage_two", "finetuning")
+
+
+def content(name):
+    return copy.deepcopy(profiles.load(name).content)
+
+
+def by_name(profile):
+    return {task.name: task for task in plan.tasks(profile)}
+
+
+@pytest.fixture(scope="module")
+def paper():
+    return by_name(content("paper"))
+
+
+def test_paper_has_five_runs_of_every_cell_of_tables_2_and_4(paper):
+    runs = Counter(
+        (t.dataset, t.settings["labels"]["arch"], "-".join(map(str, m["hidden"])), m["method"])
+        for t in paper.values()
+        if t.notebook == "cho_dbm" and (m := t.settings["model"])["method"] != "centred"
+    )
+    tables = pd.concat(pd.read_csv(BOOK / f"data/reference/cho_table{n}.csv") for n in (2, 4))
+    tables = tables[tables.arch.str.fullmatch(r"L\ds?") & tables.method.notna()]
+    cells = {
+        (row.dataset.removesuffix("_silhouettes"), row.arch, row.hidden_sizes, row.method)
+        for row in tables.itertuples()
+    }
+    assert set(runs) <= cells
+    assert len(runs) == 48
+    assert set(runs.values()) == {5}
+
+
+def test_paper_follows_section_6_of_cho(paper):
+    task = paper["cho-mnist-L4-sdae_rbm-seed3"]
+    model, first = task.settings["model"], task.needs[0].settings["model"]
+    assert first["hidden"] == [500, 1000]
+    phases = [Settings().but(**s) for s in (first["training"], model["stage_two"])]
+    phases.append(Settings().but(**model["finetuning"]))
+    assert [s.rate_at(5000) for s in phases] == [0.005, 0.005, 0.00025]
+    assert {(s.updates, s.batch_size, s.seed) for s in phases} == {(200 * 469, 128, 3)}
+    assert [(s.gradient, s.sampler.steps) for s in phases[1:]] == [("enhanced", 1), ("plain", 5)]
+    assert (phases[2].sampler.temperatures, phases[2].sampler.hottest) == (21, 0.9)
+    assert (phases[2].mean_field_sweeps, phases[2].mean_field_start) == (30, "random")
+    assert task.settings["scoring"]["ais"] == {"chains": 128, "steps": 20_000}
+    alone = paper["cho-caltech101-L3-none-seed0"].settings["model"]["finetuning"]
+    assert (alone["updates"], alone["rate"]) == (2 * 2000 * 33, 0.001)
+    control = paper["cho-caltech101-L3-centred-seed0"].settings["model"]["finetuning"]
+    assert control == alone | {"gradient": "centred"}
+
+
+def test_three_methods_share_one_salakhutdinov_pretraining(paper):
+    needs = {paper[f"cho-mnist-L3-{m}-seed1"].needs[0].id for m in ("sh", "sh_rbm", "sh_fvbm")}
+    assert needs == {paper["cho-mnist-L3-stage1-sh-seed1"].id}
+
+
+def test_reduced_is_paper_under_one_rule(paper):
+    factors = set()
+    for name, task in by_name(content("reduced")).items():
+        if not name.startswith("cho"):
+            assert task.id == paper[name].id
+            continue
+        for phase in TRAINING:
+            if short := task.settings["model"].get(phase):
+                full = paper[name].settings["model"][phase]
+                scaled = {k: full[k] / 20 for k in ("updates", "half_life")}
+                assert short == full | scaled | {"rate": short["rate"]}
+                factors.add(round(short["rate"] / full["rate"], 6))
+    assert len(factors) == 1
+
+
+def test_quick_has_every_method_and_model_of_paper_in_few_jobs(paper):
+    def kinds(tasks):
+        names = [re.sub(r"5k|-(L\ds?|small)(?=-)|-seed\d", "", name) for name in tasks]
+        return set(names)
+
+    quick = by_name(content("quick"))
+    assert kinds(quick) == kinds(paper)
+    assert len({task.job for task in quick.values()}) <= 20
+
+
+@pytest.mark.parametrize("name", ["quick", "reduced", "paper"])
+def test_a_profile_leans_on_no_default_of_fit(name):
+    stated = {"updates", "batch_size", "optimiser", "rate", "schedule", "momentum", "weight_decay"}
+    for task in plan.tasks(content(name)):
+        for settings in filter(None, map(task.settings["model"].get, TRAINING)):
+            assert Settings().but(**settings).updates == settings["updates"]
+            assert stated <= set(settings)
+            assert "masking" in settings or {"gradient", "sampler"} <= set(settings)
+
+
+def test_only_the_tasks_that_a_change_touches_get_new_ids():
+    before, profile = by_name(content("quick")), content("quick")
+    profile["cho"][1]["phases"] = copy.deepcopy(profile["cho"][1]["phases"])
+    profile["cho"][1]["phases"]["dbn"]["rate"] /= 2
+    changed = {name for name, task in by_name(profile).items() if task.id != before[name].id}
+    assert changed == {"cho-mnist5k-small-stage1-dbn-seed0", "cho-mnist5k-small-dbn_rbm-seed0"}
+
+
+@pytest.mark.parametrize(
+    ("paper", "change", "message"),
+    [
+        ("cho", {"update": 5}, "entry 1 under `cho`.*'update'"),
+        ("cho", {"methods": ["sdae"]}, "a method"),
+        ("cho", {"phases": {}}, "lacks 'sdae'"),
+        ("cho", {"architectures": {"one": [10]}}, "two or more hidden layers"),
+        ("cho", {"architectures": {"../up": [10, 10]}}, "letters, digits"),
+        ("cho", {"trained_on": "train+valid", "scored_on": "valid"}, "cannot be scored"),
+        ("cho", {"trained_on": "all"}, "cannot be scored"),
+        ("hu", {"dataset": "cifar"}, "dataset"),
+        ("hu", {"dataset": "horses"}, "no labels"),
+        ("hu", {"models": {"m": {"kind": "drbn", "hidden": [5]}}}, "needs `training`"),
+    ],
+)
+def test_a_mistyped_grid_is_refused(paper, change, message):
+    profile = content("quick")
+    profile[paper][0] |= change
+    with pytest.raises(BoltzbookError, match=message):
+        plan.tasks(profile)
+
+
+def test_an_unknown_key_or_published_task_is_refused():
+    with pytest.raises(BoltzbookError, match="no key 'choo'"):
+        plan.tasks({"choo": []})
+    with pytest.raises(BoltzbookError, match="has no such task"):
+        plan.tasks({"publish": {"mine": "hu-mnist-rbm"}})
+
+
+def test_the_manuals_example_is_a_profile():
+    example = (BOOK / "docs/profiles.md").read_text().split("```yaml")[1].split("```")[0]
+    names = list(by_name(yaml.safe_load(example)))
+    assert names == ["data-mnist5k", "hu-mnist5k-plain", "hu-mnist5k-centred"]
