@@ -1,32 +1,44 @@
-"""States times weights, by whichever of three routes is fastest.
+"""States times weights, by whichever route is fastest.
 
-Small products, autograd, float64 and GPUs use torch's own. Large ones on a CPU use oneDNN, which
-ships inside torch and has full-width kernels for every make of x86 processor. Binary states with
-few ones need no multiplication at all: the product is a sum of rows of the weights.
+Small products, autograd, float64, GPUs and processors other than x86 use torch's own. Large ones
+use oneDNN, which ships inside torch and has full-width kernels for every make of x86. Binary
+states often need no multiplication at all: see `sums`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-_ONEDNN = torch.backends.mkldnn.is_available()
+from boltzbook.kernels import sums
+
+T = TypeVar("T")
+
+_TUNED = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
 _SMALL = 2_000_000  # multiplications, below which the cost of a call outweighs any saving
-_CACHED = 150_000  # weights that stay in a core's own cache
-_BLOCK = 128  # columns of a larger matrix that are summed at a time
+_TABLED = 12_000  # weights whose table of sums, 32 times their size, stays in cache
 # Measured costs, in units of one row of a dense product:
-_SUMMED_ROW = 3.2  # a row of all ones, by summing
-_COPY, _TRANSPOSED_COPY = 12, 45  # cutting the weights into blocks
+_SUMMED_ROW = 2.8  # a row of all ones, by summing
+_FIND = 45  # finding a row's ones, times the matrix's columns
+_COPY, _TRANSPOSED_COPY = 12, 35  # cutting the weights into blocks
+_TABLE = 2000  # making a table of sums
 
 
 @dataclass
 class _Scope:
     uses: int
-    blocks: dict[tuple, tuple[Tensor, list[Tensor]]] = field(default_factory=dict)
+    copies: dict[tuple, tuple] = field(default_factory=dict)
+
+    def once(self, rearrange: Callable[[Tensor], T], matrix: Tensor) -> T:
+        key = (rearrange, matrix.data_ptr(), matrix.shape, matrix.stride())
+        if key not in self.copies:  # keeping the matrix keeps its address from being reused
+            self.copies[key] = matrix, rearrange(matrix)
+        return self.copies[key][1]
 
 
 _scope: ContextVar[_Scope | None] = ContextVar("fixed_weights", default=None)
@@ -52,49 +64,32 @@ def as_float(x: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
 
 def product(x: Tensor, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
     """x @ matrix + bias, for (N, n) states or means, an (n, m) matrix and an (m,) bias."""
+    rows = x.shape[0]
     tuned = (
-        len(x) * matrix.numel() > _SMALL
-        and len(x) > 2
+        rows * matrix.numel() > _SMALL
+        and _TUNED
         and matrix.is_cpu
         and matrix.dtype == torch.float32
         and not (matrix.requires_grad or x.requires_grad)
         and not (bias is not None and bias.requires_grad)
     )
-    if tuned and x.dtype == torch.bool and (sums := _sum_rows(x, matrix)) is not None:
-        return sums if bias is None else sums.add_(bias)
+    if tuned and x.dtype == torch.bool and (a := _by_summing(x.numpy(), matrix)) is not None:
+        return a if bias is None else a.add_(bias)
     x = as_float(x, matrix.dtype)
-    if tuned and _ONEDNN and (matrix.is_contiguous() or matrix.T.is_contiguous()):
+    if tuned and rows > 2 and (matrix.is_contiguous() or matrix.T.is_contiguous()):
         bias = None if bias is None else bias.contiguous()
         return torch.ops.mkldnn._linear_pointwise(x, matrix.T, bias, "none", [], "")
     return x @ matrix if bias is None else torch.addmm(bias, x, matrix)
 
 
-def _sum_rows(x: Tensor, matrix: Tensor) -> Tensor | None:
-    """x @ matrix as sums of rows, or None if x has too many ones for that to pay."""
+def _by_summing(x: np.ndarray, matrix: Tensor) -> Tensor | None:
+    """x @ matrix without multiplying, or None where that would not pay."""
     scope = _scope.get() or _Scope(uses=1)
     rows, width = x.shape
-    ones = np.count_nonzero(x.numpy())
-    whole = matrix.is_contiguous() and matrix.numel() <= _CACHED
-    copy = 0 if whole else _COPY if matrix.is_contiguous() else _TRANSPOSED_COPY
-    if _SUMMED_ROW * ones / width + copy / scope.uses > rows:
+    if matrix.numel() <= _TABLED and rows * scope.uses >= _TABLE:
+        return sums.look_up(x, scope.once(sums.table, matrix))
+    ones = np.count_nonzero(x)
+    copy = _COPY * (not sums.is_one_block(matrix)) if matrix.is_contiguous() else _TRANSPOSED_COPY
+    if _SUMMED_ROW * ones / width + _FIND * rows / matrix.shape[1] + copy / scope.uses > rows:
         return None
-    key = (matrix.data_ptr(), matrix.shape, matrix.stride())
-    if key not in scope.blocks:  # keeping the matrix keeps its address from being reused
-        parts = [matrix] if matrix.numel() <= _CACHED else matrix.split(_BLOCK, dim=1)
-        scope.blocks[key] = matrix, [part.contiguous() for part in parts]
-    columns, starts = _find_ones(x, ones)
-    sums = [torch.embedding_bag(block, columns, starts)[0] for block in scope.blocks[key][1]]
-    return sums[0] if len(sums) == 1 else torch.cat(sums, dim=1)
-
-
-def _find_ones(x: Tensor, ones: int) -> tuple[Tensor, Tensor]:
-    """The column of every one, row after row, and where each row starts in that list."""
-    rows, width = x.shape
-    flat = x.numpy().reshape(-1)
-    if flat.size / 64 < ones <= flat.size / 10:
-        # At up to a tenth ones NumPy takes a branching loop, four times slower: pad past that.
-        flat = np.concatenate([flat, np.ones(flat.size // 8 - ones + 1, dtype=bool)])
-    places = np.flatnonzero(flat)[:ones]
-    starts = places.searchsorted(np.arange(0, rows * width, width))
-    places -= places // width * width
-    return torch.from_numpy(places), torch.from_numpy(starts)
+    return sums.add_rows(x, ones, scope.once(sums.blocks, matrix))

@@ -52,19 +52,23 @@ class Rng:
         """Bool states, each true with probability `p`. States that are bool already stay."""
         if p.dtype == torch.bool:
             return p
-        if self._torch is not None or p.numel() < _FEW:
+        if self._torch is not None:
             return self.uniform(*p.shape) < p
-        return torch.from_numpy(self._bernoulli_by_bytes(p.detach().reshape(-1))).view(p.shape)
+        values = (p if p.element_size() >= 4 else p.float()).numpy(force=True)
+        if values.size < _FEW:
+            return torch.from_numpy(np.asarray(self._numpy.random(p.shape, np.float32) < values))
+        return torch.from_numpy(self._bernoulli_by_bytes(values.reshape(-1)).reshape(p.shape))
 
-    def _bernoulli_by_bytes(self, p: Tensor) -> np.ndarray:
+    def _bernoulli_by_bytes(self, p: np.ndarray) -> np.ndarray:
         """u < p, looking at the first byte of u, and at 24 more bits only if that ties."""
-        scaled = p * 256
-        first = scaled.clamp(max=255).to(torch.uint8).numpy()
+        # p's first byte is the largest whole number below 256 p, so that p = 1 has one too.
+        first, almost_256 = np.empty(len(p), np.uint8), np.nextafter(p.dtype.type(256), 0)
+        with np.errstate(invalid="ignore"):  # training reports NaN itself
+            np.multiply(p, almost_256, out=first, casting="unsafe")
         drawn = self._bits.random_raw(math.ceil(len(p) / 8)).view(np.uint8)[: len(p)]
         states = drawn < first
-        ties = np.flatnonzero(drawn == first)
-        rest = self._numpy.random(len(ties), dtype=np.float32)
-        states[ties] = rest < scaled.numpy()[ties] - first[ties]
+        ties = (drawn == first).nonzero()[0]
+        states[ties] = self._numpy.random(len(ties), np.float32) < 256 * p[ties] - first[ties]
         return states
 
     @property

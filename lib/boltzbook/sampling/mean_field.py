@@ -30,9 +30,9 @@ def mean_field(
             mu[l] = _input(model, mu, l, given.get(l)).sigmoid_()
         return mu
 
-    touching = [l for l in free if l - 1 in clamped or l + 1 in clamped]
-    given = {l: _input(model, clamped, l, None) for l in touching}  # the same in every sweep
     if any(l + 1 in free for l in free):
+        touching = [l for l in free if l - 1 in clamped or l + 1 in clamped]
+        given = {l: _input(model, clamped, l, None) for l in touching}  # the same in every sweep
         n = len(clamped[0])
         if rng is None:
             mu = _upward_guess(model, given, free)
@@ -40,13 +40,13 @@ def mean_field(
             mu = {l: rng.uniform(n, model.sizes[l]).to(model.dtype) for l in free}
         mu = settle(update, given, mu, sweeps, tolerance)
     else:
-        mu = {l: a.sigmoid_() for l, a in given.items()}
+        mu = {l: model.conditional(clamped, l) for l in free}
     return [(clamped | mu)[l] for l in range(model.depth + 1)]
 
 
 def _input(model: DBM, x: Layers, l: int, given: Tensor | None) -> Tensor:
     """Layer l's input from those of its neighbours that are in `x`, plus `given` or its bias."""
-    bias = model.biases[l] if given is None else None
+    bias = model.bias(l) if given is None else None
     a = model.connections[l - 1].up(x[l - 1], bias) if l - 1 in x else None
     if l + 1 in x:
         down = model.connections[l].down(x[l + 1], bias if a is None else None)

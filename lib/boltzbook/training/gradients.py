@@ -31,8 +31,9 @@ def gradient(
             below, above = offsets[l][None], offsets[l + 1][None]
             G = connection.statistics(x[l], (means[l + 1] - above).mul_(sign))
             G -= connection.statistics(below, db[l + 1][None])
-            bias[l] = bias[l] - with_weight(connection, G).down(above)[0]
-            bias[l + 1] = bias[l + 1] - with_weight(connection, G).up(below)[0]
+            step = with_weight(connection, G)  # a shared weight moves by its positions' mean
+            bias[l] = bias[l] - step.down(above)[0] / connection.positions
+            bias[l + 1] = bias[l + 1] - step.up(below)[0] / connection.positions
         direction[f"weights.{l}"] = G
     return direction | {f"biases.{l}": tie(b, model.biases[l]) for l, b in enumerate(bias)}
 
