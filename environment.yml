@@ -19,8 +19,9 @@ dependencies:
   - jupyterlab>=4.3
   - jupytext>=1.17
   - papermill>=2.6,<3
-  - matplotlib-base>=3.9 # `matplotlib` would bring Qt
+  - matplotlib-base>=3.10 # `matplotlib` would bring Qt
   - seaborn-base>=0.13
+  - tabulate>=0.9
   - pytest>=8.3
   - nbval>=0.11
   - pip

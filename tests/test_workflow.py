@@ -192,6 +192,18 @@ def test_options_for_snakemake_are_passed_on_or_refused():
             scheduler.snakemake_options(wrong, None)
 
 
+def test_a_folder_that_a_clusters_shell_would_misread_is_refused(book, folder, monkeypatch):
+    monkeypatch.setattr(scheduler, "snakemake_options", lambda options, cores: (options, 1))
+    with pytest.raises(BoltzbookError, match="could misread ' '"):
+        run(book, folder, snakemake=["--executor=slurm"])
+    assert not folder.exists()
+
+
+def test_a_profiles_numbers_may_be_written_with_a_bare_exponent(tmp_path):
+    (path := tmp_path / "mine.yaml").write_text("a: [1e-4, 2.5E3, 7, '1e-4', 64f12s2, 1e5x]")
+    assert profiles.load(str(path)).content == {"a": [0.0001, 2500, 7, "1e-4", "64f12s2", "1e5x"]}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -1,5 +1,6 @@
 """A profile: a small YAML file that says what to train, and at what scale."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,14 @@ FOLDER = BOOK / "notebooks" / "jobs" / "profiles"
 
 #: What a training job asks of a cluster, unless the profile's `resources` says otherwise.
 RESOURCES = {"mem_mb": 4000, "max_minutes": 720}
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-4 as a number, as YAML 1.2 does. PyYAML alone would want 1.0e-4."""
+
+
+_EXPONENT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$")
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", _EXPONENT, list("-+.0123456789"))
 
 
 @dataclass(frozen=True)
@@ -44,7 +53,7 @@ def load(name_or_path: str) -> Profile:
             "or give a YAML file's path"
         )
     try:
-        content = yaml.safe_load(path.read_bytes())
+        content = yaml.load(path.read_bytes(), _Loader)
     except yaml.YAMLError as error:
         raise BoltzbookError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     if not isinstance(content, dict):

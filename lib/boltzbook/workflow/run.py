@@ -38,6 +38,7 @@ class Run:
         self.folder = self.folder.expanduser().resolve()
         self.commit = _commit(self.book)
         self.options, self.at_once = scheduler.snakemake_options(self.snakemake, self.cores)
+        scheduler.require_plain_paths(self.folder, self.options)
 
     def describe(self) -> None:
         """List the chosen jobs and their cost. Needs no data, and writes nothing."""

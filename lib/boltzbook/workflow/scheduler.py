@@ -4,6 +4,7 @@ import contextlib
 import json
 import math
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -51,6 +52,21 @@ def snakemake_options(options: Sequence[str], cores: int | None) -> tuple[list[s
 
         cores = cpu_count()
     return ["--cores", str(cores), *options], cores
+
+
+def require_plain_paths(folder: Path, options: Sequence[str]) -> None:
+    """Executor plugins paste these paths into shell commands, without quoting them fully."""
+    if _on_cluster(options):
+        for path in (folder, SNAKEFILE, Path(sys.executable)):
+            if odd := re.search(r"[^\w/.+@=,:-]", str(path)):
+                raise BoltzbookError(
+                    f"a cluster's shell could misread {odd[0]!r} in {path}: use a folder whose "
+                    "path has no spaces or punctuation but . _ -"
+                )
+
+
+def _on_cluster(options: Sequence[str]) -> bool:
+    return any(re.match(r"--exe|-e", option) for option in options)
 
 
 def execute(jobs: Sequence[Job], options: Sequence[str], resources: dict[str, int]) -> list[str]:
@@ -141,7 +157,7 @@ def _snakemake(workdir: Path, options: Sequence[str]) -> Iterator[subprocess.Pop
             with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
                 if process.poll() is None:
                     os.killpg(process.pid, signal.SIGINT)  # Snakemake cancels its cluster jobs
-                    process.wait(60 if "--executor" in options else 2)
+                    process.wait(60 if _on_cluster(options) else 2)
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
 
