@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 
-_WORDS = {8: torch.int64, 4: torch.int32, 2: torch.int16}
 _FEW = 100_000  # patch entries, below which the simplest way is also the fastest
 
 
@@ -23,9 +23,8 @@ def cut_patches(x: Tensor, index: Tensor, channels: int) -> Tensor:
         cut = x.reshape(n, -1, channels).index_select(1, places)
     elif x.is_cpu and x.dtype == torch.bool and n * len(places) > _FEW and (run := _run(index)) > 1:
         # Neighbouring pixels travel together, as the bytes of one integer.
-        words = torch.stack([x[:, k : x.shape[1] - run + 1 + k] for k in range(run)], dim=2)
-        firsts = places[::run].contiguous().expand(n, -1)
-        cut = words.view(_WORDS[run]).view(n, -1).gather(1, firsts).view(torch.bool)
+        words = sliding_window_view(x.contiguous().numpy(), run, axis=1).view(f"u{run}")
+        cut = torch.from_numpy(words.take(places.numpy()[::run], axis=1, mode="wrap").view(bool))
     else:
         cut = x.gather(1, places.expand(n, -1))
     return cut.view(n * len(index), -1)
@@ -47,12 +46,12 @@ def paste_patches(patches: Tensor, index: Tensor, channels: int, pixels: int) ->
 @lru_cache(maxsize=32)
 def _run(index: Tensor) -> int:
     """The longest word such that the index is made of runs of that many consecutive pixels."""
-    fitting = (k for k in _WORDS if index.shape[1] % k == 0)
+    fitting = (k for k in (8, 4, 2) if index.shape[1] % k == 0)
     return next((k for k in fitting if (index.view(-1, k).diff() == 1).all()), 1)
 
 
 @lru_cache(maxsize=8)
 def _entries_by_pixel(index: Tensor, n: int, pixels: int) -> tuple[Tensor, Tensor]:
-    """The patch entries of n images, sorted by their pixel, and where each pixel's entries start."""
+    """The patch entries of n images, sorted by their pixel, and where each pixel's start."""
     under, entries = (pixels * torch.arange(n)[:, None] + index.view(-1)).view(-1).sort(stable=True)
     return entries, torch.searchsorted(under, torch.arange(n * pixels))

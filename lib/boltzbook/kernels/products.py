@@ -21,7 +21,8 @@ T = TypeVar("T")
 
 _TUNED = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
 _SMALL = 2_000_000  # multiplications, below which the cost of a call outweighs any saving
-_TABLED = 12_000  # weights whose table of sums, 32 times their size, stays in cache
+TABLED = 12_000  # weights whose table of sums, 32 times their size, stays in cache
+_PACK = 16  # uses that repay putting a matrix in oneDNN's own order
 # Measured costs, in units of one row of a dense product:
 _SUMMED_ROW = 2.8  # a row of all ones, by summing
 _FIND = 45  # finding a row's ones, times the matrix's columns
@@ -78,15 +79,22 @@ def product(x: Tensor, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
     x = as_float(x, matrix.dtype)
     if tuned and rows > 2 and (matrix.is_contiguous() or matrix.T.is_contiguous()):
         bias = None if bias is None else bias.contiguous()
-        return torch.ops.mkldnn._linear_pointwise(x, matrix.T, bias, "none", [], "")
+        scope = _scope.get()
+        weights = scope.once(_pack, matrix) if scope and scope.uses >= _PACK else matrix.T
+        return torch.ops.mkldnn._linear_pointwise(x, weights, bias, "none", [], "")
     return x @ matrix if bias is None else torch.addmm(bias, x, matrix)
+
+
+def _pack(matrix: Tensor) -> Tensor:
+    """The matrix in the order in which oneDNN reads it."""
+    return torch.ops.mkldnn._reorder_linear_weight(matrix.T, 128)
 
 
 def _by_summing(x: np.ndarray, matrix: Tensor) -> Tensor | None:
     """x @ matrix without multiplying, or None where that would not pay."""
     scope = _scope.get() or _Scope(uses=1)
     rows, width = x.shape
-    if matrix.numel() <= _TABLED and rows * scope.uses >= _TABLE:
+    if matrix.numel() <= TABLED and rows * scope.uses >= _TABLE:
         return sums.look_up(x, scope.once(sums.table, matrix))
     ones = np.count_nonzero(x)
     copy = _COPY * (not sums.is_one_block(matrix)) if matrix.is_contiguous() else _TRANSPOSED_COPY

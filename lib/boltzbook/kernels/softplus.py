@@ -1,18 +1,20 @@
 """The sum at the heart of annealed importance sampling."""
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import softplus
 
 
 def softplus_gain(new: Tensor, old: Tensor) -> Tensor:
-    """Row sums of softplus(new) - softplus(old), with one logarithm for every two units' worth.
+    """Row sums of softplus(new) - softplus(old).
 
-    softplus(a) = max(a, 0) - log sigmoid(|a|). The ratio of two such sigmoids lies between 1/2
-    and 2, so nothing overflows however far apart the inputs are.
+    As softplus(a) = -log sigmoid(-a), one logarithm serves for both, unless a sigmoid underflows.
     """
-    ratio = old.abs().sigmoid_().div_(new.abs().sigmoid_())
-    half = ratio.shape[1] // 2
-    logs = (ratio[:, :half] * ratio[:, half : 2 * half]).log_().sum(1)
-    if ratio.shape[1] % 2:
-        logs += ratio[:, -1].log()
-    return logs + torch.relu(new).sub_(torch.relu(old)).sum(1)
+    if new.is_cpu and not (new.requires_grad or old.requires_grad):
+        ratio = old.neg().sigmoid_().div_(new.neg().sigmoid_()).numpy()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            gain = torch.from_numpy(np.log(ratio, out=ratio)).sum(1)
+        if np.isfinite(gain.numpy()).all():
+            return gain
+    return (softplus(new) - softplus(old)).sum(1)

@@ -29,7 +29,7 @@ def blocks(matrix: Tensor) -> list[Tensor]:
 
 def add_rows(x: np.ndarray, ones: int, matrix: list[Tensor]) -> Tensor:
     """x @ matrix, for bool states with this many ones and a matrix in `blocks`."""
-    rows, width = x.shape
+    width = x.shape[1]
     flat = _flatten(x)
     if flat.size / 64 < ones <= flat.size / 10:
         # At up to a tenth ones NumPy takes a branching loop, four times slower: pad past that.

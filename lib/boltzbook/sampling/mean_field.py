@@ -46,10 +46,11 @@ def mean_field(
 
 def _input(model: DBM, x: Layers, l: int, given: Tensor | None) -> Tensor:
     """Layer l's input from those of its neighbours that are in `x`, plus `given` or its bias."""
-    bias = model.bias(l) if given is None else None
+    bias = model.biases[l] if given is None else None
     a = model.connections[l - 1].up(x[l - 1], bias) if l - 1 in x else None
     if l + 1 in x:
-        down = model.connections[l].down(x[l + 1], bias if a is None else None)
+        bias = model.bias(l) if a is None and given is None else None
+        down = model.connections[l].down(x[l + 1], bias)
         a = down if a is None else a.add_(down)
     if a is None:
         assert given is not None

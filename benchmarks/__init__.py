@@ -1,0 +1,1 @@
+"""Boltzbook beside its peers and plain torch. Run `python -m benchmarks` in a checkout."""
