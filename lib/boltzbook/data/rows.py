@@ -32,7 +32,7 @@ def as_rows(x: Any, width: int | None = None, *, binary: bool = False) -> Tensor
     return rows.to(x.device) if isinstance(x, Tensor) else rows
 
 
-def flatten(x: Any, width: int | None = None) -> np.ndarray:
+def flatten(x: Any, width: int | None = None, what: str = "visible units") -> np.ndarray:
     """Rows or images as an (N, D) array, with its shape checked but not its values."""
     array = as_array(x)
     if array.size == width:  # one row or one image, with or without a leading axis
@@ -42,7 +42,7 @@ def flatten(x: Any, width: int | None = None) -> np.ndarray:
     shape, array = array.shape, array.reshape(len(array), -1)
     if width is not None and array.shape[1] != width:
         raise BoltzbookError(
-            f"the model has {width} visible units, but each row has {array.shape[1]} values "
+            f"the model has {width} {what}, but each row has {array.shape[1]} values "
             f"(data of shape {shape})"
         )
     return array
@@ -59,8 +59,8 @@ def image_shape(x: Any) -> tuple[int, ...] | None:
 def as_array(x: Any) -> np.ndarray:
     """Any array of numbers as a NumPy array, without a copy where that is possible."""
     if isinstance(x, Tensor):
-        x = x.detach().cpu()
-        return (x.float() if x.dtype == torch.bfloat16 else x).numpy()
+        x = x.detach().cpu().to_dense()
+        x = (x.float() if x.dtype == torch.bfloat16 else x).numpy()
     try:
         array = np.asarray(x)
     except ValueError as error:

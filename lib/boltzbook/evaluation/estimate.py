@@ -14,7 +14,7 @@ class Estimate:
     value: float  # exact, or from the forward pass
     low: float
     high: float
-    estimator: str  # "exact" or "ais": how log Z was found
+    estimator: str  # "exact", "ais" or "given": how log Z was found
     settled: bool  # exact, or the two passes agree and enough chains carry weight
     reverse_value: float | None = None  # from the reverse pass, if there was one
     ess: float = float("inf")  # the forward pass's effective number of chains
@@ -26,8 +26,8 @@ class Estimate:
 
     def __str__(self) -> str:
         text = f"{'at least ' if self.is_bound else ''}{self.value:.2f} nats"
-        if self.estimator == "exact":
-            return f"{text} (exact log Z)"
+        if self.estimator != "ais":
+            return f"{text} ({self.estimator} log Z)"
         if self.reverse_value is None:
             verdict = "not checked in reverse"
         else:

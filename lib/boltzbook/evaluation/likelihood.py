@@ -1,6 +1,8 @@
 """log Z and the log-likelihood, exactly where that is affordable and by AIS elsewhere."""
 
+import math
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import torch
@@ -12,7 +14,7 @@ from boltzbook.errors import BoltzbookError, require_choice, require_count
 from boltzbook.evaluation import exact
 from boltzbook.evaluation.ais import AGREEMENT, ais
 from boltzbook.evaluation.estimate import Estimate
-from boltzbook.kernels import Rng, fixed_weights
+from boltzbook.kernels import Rng, as_float, fixed_weights
 from boltzbook.models import DBM, DRBN, Model, States
 from boltzbook.sampling import mean_field
 from boltzbook.sampling.inference import CHUNK
@@ -54,7 +56,7 @@ def log_partition(
 
 
 def log_likelihood(
-    model: Model, x: Any, *, log_z: Estimate | None = None, seed: int = 0, **options: Any
+    model: Model, x: Any, *, log_z: Estimate | float | None = None, seed: int = 0, **options: Any
 ) -> Estimate:
     """The mean of log p(v) over the binary rows `x`, in nats.
 
@@ -63,8 +65,13 @@ def log_likelihood(
     """
     model = _with_energy(model)
     rows = as_rows(x, model.sizes[0], binary=True)
-    z = log_z or log_partition(model, seed=seed, **{"steps": None, "data": rows} | options)
-    small = exact.marginal_cost(model, len(rows)) <= exact.QUICK
+    if log_z is None:
+        log_z = log_partition(model, seed=seed, **{"steps": None, "data": rows} | options)
+    elif options:
+        raise BoltzbookError(f"log_z is given, so {', '.join(options)} would have no effect")
+    z = _as_estimate(log_z)
+    budget = exact.LIMIT if options.get("method") == "exact" else exact.QUICK
+    small = exact.marginal_cost(model, len(rows)) <= budget
     if model.depth > 1 and small:
         total = float(exact.exact_log_marginal(model, rows).sum())
     else:
@@ -83,7 +90,8 @@ def log_likelihood(
 
 def variational_bound(model: DBM, mu: States) -> Tensor:
     """-E(v, mu) + H(mu), (N,), with v = mu[0]: at most log p(v) + log Z. Cho et al., Eq. 4."""
-    entropy = sum((entr(m) + entr(1 - m)).sum(1) for m in mu[1:])
+    hidden = [as_float(m, model.dtype) for m in mu[1:]]
+    entropy = sum((entr(m) + entr(1 - m)).sum(1) for m in hidden)
     return entropy - model.energy(mu)
 
 
@@ -93,6 +101,14 @@ def independent_pixels(train: Any, test: Any) -> float:
     rows = as_rows(test, len(p), binary=True)
     on = rows.sum(0, dtype=torch.float64) / len(rows)
     return float(on @ p.log() + (1 - on) @ (1 - p).log())
+
+
+def _as_estimate(log_z: Estimate | float) -> Estimate:
+    if isinstance(log_z, Estimate):
+        return log_z
+    if not (isinstance(log_z, Real) and math.isfinite(log_z)):
+        raise BoltzbookError(f"log_z must be a number or come from log_partition, not {log_z!r}")
+    return Estimate(float(log_z), float(log_z), float(log_z), "given", settled=False)
 
 
 def _log_marginal(model: DBM, v: Tensor) -> float:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from boltzbook.data.rows import as_array, flatten
 from boltzbook.errors import BoltzbookError
 from boltzbook.kernels import as_float
 from boltzbook.models.connections import Connection, Dense, Layer
@@ -83,6 +84,18 @@ class DBM(Model):
         """The bias of each unit in layer l, (n_l,), even where a channel shares one."""
         return self.biases[l].repeat(self.sizes[l] // len(self.biases[l]))
 
+    def set_visible_log_odds(self, log_odds: Tensor) -> None:
+        """Set the visible biases so that, but for the weights, pixels have these log-odds."""
+        self.biases[0].copy_(log_odds)
+
+    def rows(self, x: Any, l: int = 0) -> Tensor:
+        """Any array of rows or images as an (N, n_l) tensor. Its values are not looked at."""
+        if isinstance(x, Tensor) and x.shape[1:] == (self.sizes[l],):
+            return x.to(self.device)
+        what = f"units in hidden layer {l}" if l else "visible units"
+        array = flatten(x, self.sizes[l], what).astype(np.float64, order="C")
+        return torch.from_numpy(array).to(self.device, self.dtype)
+
     def input(self, x: Known, l: int) -> Tensor:
         """What layer l receives from its neighbours: a_l = b_l + x_(l-1) W_l + x_(l+1) W_(l+1)'."""
         if l == 0:
@@ -103,7 +116,7 @@ class DBM(Model):
         coupled = sum((as_float(x[l], self.dtype) * inputs[l]).sum(1) for l in self.odd)
         return -self.bias_term(x, self.even) - coupled
 
-    def free_energy(self, v: Tensor, *even: Tensor) -> Tensor:
+    def free_energy(self, v: Any, *even: Any) -> Tensor:
         """F(v, h2, h4, ...) = -log sum exp(-E) over the odd layers, (N,). Hu et al., Eq. 7."""
         if len(even) != self.depth // 2:
             raise BoltzbookError(
@@ -111,7 +124,7 @@ class DBM(Model):
                 "to score images alone, use log_likelihood"
             )
         layers = zip(self.even, (v, *even), strict=True)
-        return -self.log_marginal({l: torch.as_tensor(x) for l, x in layers})
+        return -self.log_marginal({l: self.rows(x, l) for l, x in layers})
 
     def log_marginal(self, x: dict[int, Tensor]) -> Tensor:
         """log p*(x), (N,), for x = all the even layers or all the odd; the rest are summed out."""
@@ -136,13 +149,13 @@ class RBM(DBM):
             raise BoltzbookError("an RBM has one hidden layer; for more, use a DBM")
         super()._adopt(connections, tensors)
 
-    def hidden(self, v: Tensor) -> Tensor:
+    def hidden(self, v: Any) -> Tensor:
         """p(h = 1 | v). Hu et al., Eq. 4."""
-        return self.conditional({0: v}, 1)
+        return self.conditional({0: self.rows(v)}, 1)
 
-    def visible(self, h: Tensor) -> Tensor:
+    def visible(self, h: Any) -> Tensor:
         """p(v = 1 | h). Hu et al., Eq. 5."""
-        return self.conditional({1: h}, 0)
+        return self.conditional({1: self.rows(h, 1)}, 0)
 
 
 def _named(weights: Sequence[Any], biases: Sequence[Any]) -> dict[str, Any]:
@@ -153,4 +166,4 @@ def _named(weights: Sequence[Any], biases: Sequence[Any]) -> dict[str, Any]:
 def _tensor(array: Any) -> Tensor:
     if isinstance(array, Tensor):
         return array.detach().to(torch.float32, copy=True).contiguous()
-    return torch.from_numpy(np.array(array, dtype=np.float32, order="C"))
+    return torch.from_numpy(np.array(as_array(array), dtype=np.float32, order="C"))

@@ -4,11 +4,13 @@ import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any, ClassVar, Literal, Self
 
 import torch
 from torch import Tensor
 
+from boltzbook.errors import BoltzbookError
 from boltzbook.kernels import Rng
 from boltzbook.models.connections import (
     Connection,
@@ -98,13 +100,23 @@ class Model(ABC):
     def _begin(self, layers: Sequence[Layer], scale: Scale, seed: int) -> list[Connection]:
         """Start a new model's record, and draw its connections."""
         connections, rng = connect(layers), Rng(seed, stream=(0,))
-        self.shape = tuple(layers[0]) if isinstance(layers[0], list | tuple) else None
+        image = isinstance(layers[0], list | tuple) and len(layers[0]) > 1
+        self.shape = tuple(map(int, layers[0])) if image else None  # type: ignore[arg-type]
         self.history = []
         for l, connection in enumerate(connections):
             shape = connection.weight.shape
-            if isinstance(scale, str):
-                deviation = sum(shape) ** -0.5
-            else:
-                deviation = scale[min(l, len(scale) - 1)] if isinstance(scale, Sequence) else scale
-            connections[l] = with_weight(connection, deviation * rng.normal(*shape))
+            weight = _deviation(scale, l, shape) * rng.normal(*shape)
+            connections[l] = with_weight(connection, weight)
         return connections
+
+
+def _deviation(scale: Scale, l: int, shape: Shape) -> float:
+    """The standard deviation of connection l's first weights. A short list's last value repeats."""
+    if isinstance(scale, str) and scale == "fan":
+        return sum(shape) ** -0.5
+    values = list(scale) if isinstance(scale, Sequence) else [scale]
+    if not values or not all(isinstance(x, Real) and 0 <= float(x) < math.inf for x in values):
+        raise BoltzbookError(
+            f'scale must be a number from 0 up, one for each connection, or "fan", not {scale!r}'
+        )
+    return float(values[min(l, len(values) - 1)])

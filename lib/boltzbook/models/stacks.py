@@ -1,11 +1,14 @@
 """Models made of separate RBMs, one on another. A middle layer has two biases: up and down."""
 
+import math
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
 
+from boltzbook.errors import BoltzbookError
 from boltzbook.models.connections import Connection, Conv, Layer
 from boltzbook.models.dbm import RBM, States
 from boltzbook.models.model import Model, Scale
@@ -27,6 +30,8 @@ class Stack(Model):
         bias: float = 0.0,
         pixel_bias: bool = False,
     ) -> None:
+        if not (isinstance(bias, Real) and math.isfinite(bias)):
+            raise BoltzbookError(f"bias must be a finite number, not {bias!r}")
         connections = self._begin(layers, scale, seed)
         self.connections = connections
         tensors = {}
@@ -52,9 +57,9 @@ class Stack(Model):
     def uses(self) -> dict[str, int]:
         return self.join([rbm.uses() for rbm in self.rbms])
 
-    def encode(self, v: Tensor) -> States:
+    def encode(self, v: Any) -> States:
         """`v` and the means of every hidden layer, by one upward pass with no sampling."""
-        x = [v]
+        x = [self.rbms[0].rows(v)]
         for rbm in self.rbms:
             x.append(rbm.hidden(x[-1]))
         return x

@@ -47,6 +47,7 @@ def inpaint(model: Model, x: Any, known: Any, *, steps: int = 200, seed: int = 0
 
 def features(model: Model, x: Any, *, sweeps: int = 30) -> list[Tensor]:
     """The means of each hidden layer, (N, n_l): by mean field in a DBM, else by an upward pass."""
+    require_count("sweeps", sweeps, least=0)
     rows = as_rows(x, model.sizes[0])
     out = [
         torch.empty(len(rows), n, dtype=model.dtype, device=model.device) for n in model.sizes[1:]
@@ -64,7 +65,8 @@ def features(model: Model, x: Any, *, sweeps: int = 30) -> list[Tensor]:
 def _masked(x: Any, known: Any, width: int) -> tuple[Tensor, Tensor]:
     """Rows of `x` with the unknown pixels zeroed, and a mask of the same shape."""
     pixels, mask = flatten(x, width), as_array(known)
-    if mask.size not in (width, pixels.size) or not np.isin(mask, (0, 1)).all():
+    one_each = mask.size == pixels.size and mask.shape[:1] == pixels.shape[:1]
+    if not (mask.size == width or one_each) or not np.isin(mask, (0, 1)).all():
         raise BoltzbookError(
             f"known must be a boolean mask of {width} pixels, or one for each of the "
             f"{len(pixels)} rows, not {mask.dtype} of shape {mask.shape}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 import torch
 from torch import Tensor
 
-from boltzbook.errors import require_count
+from boltzbook.errors import BoltzbookError, require_count
 from boltzbook.kernels import Rng
 from boltzbook.models import Model, States
 from boltzbook.sampling.gibbs import Chains, gibbs
@@ -25,6 +25,7 @@ class Sampler:
         for f in fields(self):
             if f.type is int:
                 require_count(f.name, getattr(self, f.name))
+                setattr(self, f.name, int(getattr(self, f.name)))
 
     def __call__(self, model: Model, positive: States, rng: Rng) -> Chains:
         """Chains that stand for the model; `positive` is this update's states on the data."""
@@ -35,7 +36,10 @@ class Sampler:
         if "x0" not in self.state:
             rows = torch.arange(n, device=rng.device) % len(positive[0])
             self._keep([rng.bernoulli(x[rows]) for x in positive])
-        return [self.state[f"x{l}"] for l in range(len(positive))]
+        kept = [self.state[f"x{l}"] for l in range(len(positive) + 1) if f"x{l}" in self.state]
+        if [x.shape[1] for x in kept] != [x.shape[1] for x in positive]:
+            raise BoltzbookError(f"this {self} holds the chains of another model: make a new one")
+        return kept
 
     def _keep(self, states: States) -> None:
         self.state.update({f"x{l}": x for l, x in enumerate(states)})

@@ -1,6 +1,8 @@
 """Samplers that cross between modes by way of flatter distributions, p*(x)^beta."""
 
+import math
 from dataclasses import dataclass
+from numbers import Real
 
 import torch
 from torch import Tensor
@@ -21,8 +23,8 @@ class _Tempering(Sampler):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_count("temperatures", self.temperatures, least=2)
-        if not 0 <= self.hottest < 1:
-            raise BoltzbookError(f"hottest is a beta from 0 to below 1, not {self.hottest}")
+        if not (isinstance(self.hottest, Real) and 0 <= self.hottest < 1):
+            raise BoltzbookError(f"hottest is a beta from 0 to below 1, not {self.hottest!r}")
 
     def beta(self, level: Tensor) -> Tensor:
         """The inverse temperature of each level."""
@@ -50,6 +52,11 @@ class CAST(_Tempering):
 
     gamma: float = 10.0
     lag: int = 50
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (isinstance(self.gamma, Real) and 0 <= self.gamma < math.inf):
+            raise BoltzbookError(f"gamma must be a number from 0 up, not {self.gamma!r}")
 
     def __call__(self, model: Model, positive: States, rng: Rng) -> Chains:
         n, state = self.chains, self.state
