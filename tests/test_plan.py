@@ -10,6 +10,7 @@ import yaml
 
 from boltzbook.errors import BoltzbookError
 from boltzbook.experiments import plan
+from boltzbook.experiments.hu import Entry
 from boltzbook.files import BOOK
 from boltzbook.training import Settings
 from boltzbook.workflow import profiles
@@ -93,6 +94,14 @@ def test_quick_has_every_method_and_model_of_paper_in_few_jobs(paper):
     quick = by_name(content("quick"))
     assert kinds(quick) == kinds(paper)
     assert len({task.job for task in quick.values()}) <= 20
+
+
+def test_quick_knows_how_long_each_model_of_hu_is_in_paper():
+    full = {(g["dataset"], n): m for g in content("paper")["hu"] for n, m in g["models"].items()}
+    for grid in content("quick")["hu"]:
+        for name, model in grid["models"].items():
+            same = Entry(**full[grid["dataset"].removesuffix("5k"), name])
+            assert model["paper_updates"] == same.updates
 
 
 @pytest.mark.parametrize("name", ["quick", "reduced", "paper"])

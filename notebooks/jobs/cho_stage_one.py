@@ -41,7 +41,7 @@ def stage_one(work):
 # %%
 for work in job.unfinished():
     model = work.keep(stage_one(work), torch.float32)
-    work.picture("filters", plots.show_filters(model, 30, title=str(model)))
+    work.picture("filters", plots.show_filters(model, 10, title=str(model)))
     work.finish(model)
 
 # %% [markdown]

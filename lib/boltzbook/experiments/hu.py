@@ -22,6 +22,7 @@ class Entry:
     training: dict[str, Any] | None = None  # arguments of `fit`
     few_labels: dict[str, Any] | None = None  # the fields of `FewLabels`
     ais: dict[str, Any] | None = None  # arguments of `log_partition`, for a likelihood
+    paper_updates: int | None = None  # its `updates` in the paper profile, if it is shorter here
 
     def __post_init__(self) -> None:
         require_choice("kind", self.kind, ("drbn", "rbm", "shapebm", "classifier"))
@@ -29,6 +30,18 @@ class Entry:
         for name in needed.get(self.kind, ["training"]):
             if getattr(self, name) is None:
                 raise ValueError(f"a model of kind {self.kind} needs `{name}`")
+
+    @property
+    def updates(self) -> int:
+        """The length of its training, or for a classifier of its learning from labels."""
+        if self.training:
+            return self.training["updates"]
+        return sum(n for key, n in (self.few_labels or {}).items() if key.endswith("updates"))
+
+    @property
+    def fraction(self) -> float:
+        """The paper gives no lengths, so this is a share of those in the paper profile."""
+        return self.updates / self.paper_updates if self.paper_updates else 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +51,6 @@ class HuGrid(Grid):
     models: dict[str, dict[str, Any]]
     n_labels: tuple[int, ...] = ()
     draws: int = 10  # of labelled images
-    paper_fraction: float = 1  # the paper gives no length, so 1 is that of the paper profile
     suffix: str = ""  # ends the names of its tasks
 
     def tasks(self) -> Iterator[Task]:
@@ -53,7 +65,7 @@ class HuGrid(Grid):
         learning = ("kind", "hidden", "start", "pretraining", "training")
         settings = {
             "model": self.data | {"seed": seed} | {name: getattr(entry, name) for name in learning},
-            "labels": {"arch": arch, "recipe": self.recipe, "paper_fraction": self.paper_fraction},
+            "labels": {"arch": arch, "recipe": self.recipe, "paper_fraction": entry.fraction},
             "scoring": {
                 "split": self.scored_on,
                 "sample_steps": self.sample_steps,

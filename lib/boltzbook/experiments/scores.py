@@ -96,10 +96,12 @@ def draw_samples(work: Work, model: Model, judged: bool = False) -> Tensor:
     steps, n = work.scoring["sample_steps"], JUDGED[work.data.name] if judged else SHOWN
     samples = sample(model, n, steps=steps, seed=work.spec["seed"]).cpu()
     how = f"Visible probabilities after {steps:,} steps from noise; the first chains, not a choice."
-    title = f"{model}, {sum(phase['updates'] for phase in model.history):,} updates"
+    method = plots.METHOD_NAMES.get(work.spec.get("method"))
+    updates = f"{sum(phase['updates'] for phase in model.history):,} updates"
+    title = "; ".join(filter(None, [str(model), method, updates]))
     shown = plots.show_images(samples[:SHOWN], work.data.shape, title=title, caption=how)
     work.picture("samples", shown)
-    work.picture("filters", plots.show_filters(model, SHOWN, title=title))
+    work.picture("filters", plots.show_filters(model, 20, title=title))
     if judged:
         train = work.seen(dataset(work.data.name, "threshold"))
         distance, row = nearest(samples[:10], train)

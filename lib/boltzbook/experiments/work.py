@@ -10,6 +10,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
+import PIL.Image
 import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -57,8 +58,11 @@ class Work:
 
     def options(self, settings: dict[str, Any], stage: str) -> dict[str, Any]:
         """Arguments for `fit` that make a phase resume from its checkpoint."""
-        path = self.store / f"{stage.replace(' ', '').replace('&', '')}.safetensors"
-        return settings | {"stage": stage, "checkpoint": path, "progress": False}
+        path = self.store / f"{stage.replace(' ', '')}.safetensors"
+        spec = self.spec
+        source = {"data": spec["dataset"], "split": spec["trained_on"]}
+        source["binarize"] = self.data.binarize
+        return settings | {"stage": stage, "checkpoint": path, "source": source, "progress": False}
 
     def upstream(self, task_id: str) -> Any:
         """The model of a task that this one needs."""
@@ -101,11 +105,13 @@ class Work:
 
     def picture(self, what: str, drawn: Figure | Axes) -> None:
         """Save a figure, or the one that holds these axes, as the task's `what`.png."""
-        content, figure = io.BytesIO(), drawn.get_figure(root=True)
+        figure, full, small = drawn.get_figure(root=True), io.BytesIO(), io.BytesIO()
         assert figure is not None
-        figure.savefig(content, format="png", dpi=110, metadata={"Software": None})
+        figure.savefig(full, format="png", dpi=100)
         plt.close(figure)
-        write_atomically(self.folder / f"{what}.png", content.getvalue())
+        # Hundreds of pictures are published, and with a palette each takes a quarter of the room.
+        PIL.Image.open(full).convert("RGB").quantize(32).save(small, "png", optimize=True)
+        write_atomically(self.folder / f"{what}.png", small.getvalue())
 
     def finish(self, model: Model | None = None) -> None:
         """Write the model's learning curves, and then the result, which marks the task done."""

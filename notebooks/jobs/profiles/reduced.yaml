@@ -55,8 +55,8 @@ shared:
     schedule: plateau
     momentum: 0
     weight_decay: 0
-  - &dense {<<: *pcd, rate: 0.05, updates: 20000}
-  - &conv {<<: *pcd, rate: 0.1, updates: 20000}
+  - &dense {<<: *pcd, rate: 0.05, updates: 15000}
+  - &conv {<<: *pcd, rate: 0.1, updates: 15000}
   - &off_at_first {scale: [0.01, 0.03], bias: -2}
   - &frozen {softmax_updates: 6000, softmax_rate: 0.001}
   - &finetuned {<<: *frozen, finetune_updates: 1000, finetune_rate: 0.0001}
@@ -66,13 +66,13 @@ shared:
     dataset: horses
     sample_steps: 10000
     models:
-      drbn_2layer: {kind: drbn, hidden: [500, 1000], training: {<<: *dense, updates: 10000}}
-      conv_drbn: {<<: *conv_drbn, training: {<<: *conv, updates: 10000}}
+      drbn_2layer: {kind: drbn, hidden: [500, 1000], training: {<<: *dense, updates: 5000}}
+      conv_drbn: {<<: *conv_drbn, training: {<<: *conv, updates: 5000}}
       shapebm:
         kind: shapebm
         hidden: [500f18s14, 100]
         start: {pixel_bias: true}
-        pretraining: {<<: *dense, updates: 10000}
+        pretraining: {<<: *dense, updates: 5000}
         training:
           {<<: *dense, rate: 0.005, updates: 5000, mean_field_sweeps: 30, mean_field_start: upward}
 
