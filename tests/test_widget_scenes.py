@@ -136,6 +136,12 @@ def test_a_completion_is_inpaint(name):
     )
 
 
+def test_completions_dispute_only_what_is_open():
+    scene = widgets.Completion(bb.RBM(4, 1), drawing="???1")
+    scene.probabilities = torch.tensor([[0.9, 0.6, 0.1, 1.0], [0.4, 0.9, 0.3, 1.0]])
+    assert scene.disputed == 1
+
+
 def test_hiding_the_bottom_half():
     drawing = inpainting.hidden_part([1, 0, 0, 1, 1, 1], pixels.layout((2, 3)), "bottom half")
     assert drawing == "100???"
@@ -193,8 +199,8 @@ def test_adaptive_weights_spread_casts_visits():
         widgets.CastWalk(model, hottest=0.7, adaptive=adaptive, sweeps=400).advance()
         for adaptive in (False, True)
     ]
-    fixed, adaptive = (walk.visits[:3].sum() / walk.visits.sum() for walk in walks)
-    assert fixed > 0.8 and adaptive < 0.4
+    fixed, adaptive = (walk.shares[:3].sum() for walk in walks)
+    assert fixed > 80 and adaptive < 40
     assert walks[0].visits.sum() == 4000
 
 

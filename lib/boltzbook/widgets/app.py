@@ -53,9 +53,11 @@ class App(ui.VBox):
     ) -> None:
         self.controls, self.screen = controls, Screen(layout={"flex": "1 1 380px"})
         self._make, self._live, self._adjust, self._stride = make, live, adjust, stride
-        self._quiet = False
+        self._quiet, self._shown = False, 0
         self.play = ui.ToggleButton(description="Play", icon="play", layout={"width": "90px"})
         buttons = [self.play, button("Step", self.step), button("Restart", self.restart)]
+        buttons += [extra for extra in extras if isinstance(extra, ui.Button)]
+        extras = [extra for extra in extras if extra not in buttons]
         shown = [c for c in controls.values() if c not in beside]
         rows = [[*shown, *extras], buttons if stride else [], [*beside, self.screen]]
         wrapping = {"flex_flow": "row wrap", "max_width": f"{WIDTH + 20}px"}
@@ -77,7 +79,7 @@ class App(ui.VBox):
 
     def next_frame(self, number: int) -> None:
         """The browser has shown frame `number`. A second view, or a late message, is ignored."""
-        if number != self.screen.frame["number"]:
+        if number != self._shown:
             return
         if self.play.value and not self.scene.busy:
             self.step()
@@ -135,8 +137,8 @@ class App(ui.VBox):
         return self._make(**{name: control.value for name, control in self.controls.items()})
 
     def _show(self, frame: Frame, more: bool) -> None:
-        number = self.screen.frame["number"] + 1
-        self.screen.frame = {"number": number, "html": as_html(frame), "more": more}
+        self._shown += 1
+        self.screen.frame = {"number": self._shown, "html": as_html(frame), "more": more}
 
 
 def button(label: str, action: Callable[[], None]) -> ui.Button:
@@ -149,13 +151,13 @@ def menu(label: str, options: Any, **more: Any) -> ui.Dropdown:
     return ui.Dropdown(options=options, **_look(label), **more)
 
 
-def slider(label: str, value: int, least: int, most: int) -> ui.IntSlider:
-    return ui.IntSlider(value, min=least, max=most, **_look(label))
+def slider(label: str, value: int, least: int, most: int, wide: bool = False) -> ui.IntSlider:
+    return ui.IntSlider(value, min=least, max=most, **_look(label, wide))
 
 
-def stops(label: str, options: Sequence[Any], value: Any) -> ui.SelectionSlider:
+def stops(label: str, options: Sequence[Any], value: Any, wide: bool = False) -> ui.SelectionSlider:
     """A slider that stops only at these values."""
-    return ui.SelectionSlider(options=list(options), value=value, **_look(label))
+    return ui.SelectionSlider(options=list(options), value=value, **_look(label, wide))
 
 
 def model_menu(choices: Sequence[Subject]) -> ui.Dropdown:
@@ -178,6 +180,6 @@ def fit_images(controls: Controls) -> None:
     controls["image"].max = controls["model"].value.count - 1
 
 
-def _look(label: str) -> dict[str, Any]:
+def _look(label: str, wide: bool = False) -> dict[str, Any]:
     style = {"description_width": "84px"}
-    return {"description": label, "style": style, "layout": {"width": "260px"}}
+    return {"description": label, "style": style, "layout": {"width": "524px" if wide else "260px"}}

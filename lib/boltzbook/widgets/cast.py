@@ -35,7 +35,7 @@ class CastWalk(Scene):
         super().__init__(sweeps)
         self.subject, self.rng = subject(model, has_no_energy, images), Rng(seed)
         self.sampler = CAST(chains=CHAINS, hottest=hottest, gamma=CAST.gamma if adaptive else 0.0)
-        self.betas = self.sampler.beta(torch.arange(self.sampler.temperatures)).numpy()
+        self.betas = np.linspace(1, hottest, self.sampler.temperatures)
         self.levels: deque[np.ndarray] = deque(maxlen=WINDOW)  # each fast chain's, by sweep
         self.visits = np.zeros(len(self.betas))
 
@@ -51,12 +51,17 @@ class CastWalk(Scene):
             self.levels.append(self.sampler.state["level"].numpy())
             np.add.at(self.visits, self.levels[-1], 1)
 
+    @property
+    def shares(self) -> np.ndarray:
+        """The percentage of the fast chains' visits that went to each of the `betas`."""
+        return 100 * self.visits / max(self.visits.sum(), 1)
+
     def draw(self) -> Frame:
         s, betas, sampler = self.subject, self.betas, self.sampler
         walks = betas[np.array(self.levels, int).reshape(-1, CHAINS)]
         sweeps = np.arange(self.done - len(walks), self.done) + 1
-        lines: dict[str, Any] = {f"chain {n + 1}": (sweeps, walks[:, n]) for n in range(TRACED)}
-        share: dict[str, Any] = {"visits": (betas, 100 * self.visits / max(self.visits.sum(), 1))}
+        lines = {f"chain {n + 1}": (sweeps, walks[:, n]) for n in range(TRACED)}
+        share = {"visits": (betas, self.shares)}
         span = (max(self.done - WINDOW, 0), max(self.done, WINDOW))
         now = ", at β = " + ", ".join(f"{b:.2f}" for b in walks[-1]) if len(walks) else ""
         return Frame(
@@ -85,5 +90,5 @@ def cast_walk(models: Sources = None, *, images: Any = None) -> app.App:
         "adaptive": app.menu("Weights", {"adaptive": True, "fixed": False}),
         "seed": app.seed_slider(),
     }
-    stride = app.stops("Sweeps a step", (1, 2, 5, 10, 20, 50), 5)
+    stride = app.stops("Step size", (1, 2, 5, 10, 20, 50), 5)
     return app.App(CastWalk, controls, stride=lambda: stride.value, extras=[stride])

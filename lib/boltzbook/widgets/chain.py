@@ -4,7 +4,6 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from itertools import count
-from numbers import Real
 from typing import Any
 
 import torch
@@ -41,7 +40,7 @@ class LiveChain(Scene):
         self.subject, self.rng = subject(model, has_no_chain, images), Rng(seed)
         require_choice("begin", begin, STARTS)
         self.subject.require_image(image)
-        if not (isinstance(temperature, Real) and 0 < temperature < math.inf):
+        if not (isinstance(temperature, int | float) and 0 < temperature < math.inf):
             raise BoltzbookError(f"temperature must be a number above 0, not {temperature!r}")
         self.begin, self.image, self.temperature = begin, image, float(temperature)
         self.trail: deque[Tensor] = deque(maxlen=TRAIL)
@@ -90,7 +89,7 @@ def live_chain(models: Sources = None, *, images: Any = None) -> app.App:
         "seed": app.seed_slider(),
         "temperature": app.stops("Temperature", TEMPERATURES, 1.0),
     }
-    stride = app.stops("Sweeps a step", (1, 2, 5, 10, 20, 50), 1)
+    stride = app.stops("Step size", (1, 2, 5, 10, 20, 50), 1)
 
     def adjust(changed: str) -> None:
         app.fit_images(controls)

@@ -57,6 +57,6 @@ class SideBySide(Scene):
 def side_by_side(models: Sources = None, *, chains: int = 10) -> app.App:
     """A slider over the sweeps of several models; by default, the four that model digits."""
     chosen = subjects(DIGIT_MODELS if models is None else models, has_no_chain)
-    controls = {"sweeps": app.stops("Sweep", STOPS, 0), "seed": app.seed_slider()}
+    controls = {"sweeps": app.stops("Sweep", STOPS, 0, wide=True), "seed": app.seed_slider()}
     make = partial(SideBySide, chosen, chains=chains)
     return app.App(make, controls, live={"sweeps"}, stride=lambda: 1)

@@ -1,6 +1,7 @@
 """What a widget shows at one moment: rows of pictures, charts and tables, over a caption."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,7 +27,7 @@ class Picture:
         """These pixels, as large as fits in `width` by `height`."""
         Image.fromarray(rgb).save(file := io.BytesIO(), "PNG", compress_level=1)
         zoom = min(height / rgb.shape[0], width / rgb.shape[1])
-        zoom = int(zoom) if zoom >= 2 else zoom
+        zoom = int(zoom) if 2 <= zoom < 4 else zoom  # where uneven pixels would show
         rows, columns = (max(1, round(zoom * n)) for n in rgb.shape[:2])
         return cls(title, file.getvalue(), columns, rows)
 
@@ -42,7 +43,7 @@ class Chart:
     title: str
     x_label: str
     y_label: str
-    lines: dict[str, tuple[ArrayLike, ArrayLike]]
+    lines: Mapping[str, tuple[ArrayLike, ArrayLike]]
     x_span: tuple[float, ...] = ()
     y_span: tuple[float, ...] = ()
     width: int = 380

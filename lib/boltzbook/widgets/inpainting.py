@@ -57,7 +57,7 @@ class Completion(Scene):
 
     def __init__(
         self,
-        model: Source = "mnist-dbm",
+        model: Source = "mnist-drbn",
         *,
         image: int = 0,
         hide: str = "bottom half",
@@ -87,6 +87,12 @@ class Completion(Scene):
             chains = gibbs(s.model, states, self.rng, clamp={0: (self.known, self.given)})
             states, self.probabilities = chains.states, chains.means[0]
 
+    @property
+    def disputed(self) -> int:
+        """How many pixels are probably on in some completions and probably off in others."""
+        on = self.probabilities > 0.5
+        return int((on.any(0) & ~on.all(0)).sum())
+
     def draw(self) -> Frame:
         s, places = self.subject, self.subject.layouts[0]
         guessed = (~self.known[0].numpy()[places] & (places != GAP))[..., None]
@@ -97,7 +103,7 @@ class Completion(Scene):
             f"{self.known.numel():,} pixels held",
             [
                 [
-                    Picture.of(f"{CHAINS} completions", tile(rgb[2:], 4), 360, 300),
+                    Picture.of(f"{CHAINS} completions", tile(rgb[2:], 4), 396, 300),
                     Picture.of("given, and mean", tile(rgb[:2], 1), 100, 200),
                 ]
             ],
@@ -120,17 +126,17 @@ class _SketchApp(app.App):
 
 def completion(models: Sources = None, *, images: Any = None) -> app.App:
     """Draw on an image or erase part of it with the mouse, and watch the model complete it."""
-    sketch = Sketch()
+    sketch = Sketch(letters="".join(TOOLS.values()))
     controls = {
-        "model": app.model_menu(subjects(models, ignores_pixels, images)),
+        "model": app.model_menu(subjects(models, ignores_pixels, images, "mnist-drbn")),
         "image": app.image_slider(),
         "hide": app.menu("Hide", list(PARTS)),
         "seed": app.seed_slider(),
         "drawing": sketch,
     }
     tool, brush = app.menu("Tool", TOOLS), app.slider("Brush", sketch.brush, 1, 10)
-    ui.link((tool, "value"), (sketch, "tool"))
-    ui.link((brush, "value"), (sketch, "brush"))
+    ui.jsdlink((tool, "index"), (sketch, "tool"))  # in the browser, so as not to wait for a kernel
+    ui.jsdlink((brush, "value"), (sketch, "brush"))
     extras = [tool, brush, app.button("Undo all", lambda: setattr(sketch, "value", ""))]
 
     def adjust(changed: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import colormaps
 
 GAP = -1  # in a layout, a pixel that shows no unit
-_GAP_COLOUR = (150, 150, 150)
+_GAP_COLOUR = (110, 140, 175)  # not a grey, which would read as a value
 _RAMP = np.linspace(0, 1, 256)
 GREY = np.outer(range(256), (1, 1, 1))
 SIGNED = colormaps["RdBu_r"](_RAMP, bytes=True)[:, :3]
@@ -41,7 +41,7 @@ def paint_signed(values: Any, places: np.ndarray) -> np.ndarray:
     return paint(0.5 + values / (2 * np.abs(values).max().clip(1e-12)), places, SIGNED)
 
 
-def tile(images: np.ndarray, columns: int, gap: int = _GAP_COLOUR[0]) -> np.ndarray:
+def tile(images: np.ndarray, columns: int, gap: int = 150) -> np.ndarray:
     """(N, height, width, ...) images as one, in reading order, with a line between them."""
     columns = min(columns, len(images))
     padding = [(0, -len(images) % columns), (0, 1), (0, 1)] + [(0, 0)] * (images.ndim - 3)

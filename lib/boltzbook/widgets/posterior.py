@@ -98,7 +98,7 @@ def mean_field_steps(models: Sources = None, *, images: Any = None) -> app.App:
         "image": app.image_slider(),
         "begin": app.menu("Start from", GUESSES),
         "seed": app.seed_slider(),
-        "sweeps": app.stops("Sweep", range(SWEEPS + 1), 0),
+        "sweeps": app.stops("Sweep", range(SWEEPS + 1), 0, wide=True),
     }
     return app.App(
         MeanFieldSteps,

@@ -17,7 +17,7 @@ from boltzbook.widgets.frames import Chart, Frame, Panel, Picture, Table
 from boltzbook.widgets.scene import Scene
 
 #: Each of these narrows the choice for the next.
-LEVELS = {"data": "Data set", "run": "Profile", "arch": "Architecture", "method": "Method"}
+LEVELS = {"data": "Data set", "arch": "Architecture", "method": "Method", "run": "Profile"}
 PICTURES = ("samples", "filters", "nearest", "none")
 _SAME_CELL = ["data", "arch", "method", "phase", "metric", "features", "n_labels"]
 _PICTURE_WIDTH = 480
@@ -33,7 +33,9 @@ class Results:
             raise BoltzbookError(f"no task has finished yet in {folder or results.PUBLISHED}")
         self.rows = _named(rows)
         paper = _named(reference.papers()).set_index(_SAME_CELL).value.rename("paper")
-        self.cells = _named(cells.summarise(rows)).join(paper, on=_SAME_CELL)
+        ours = _named(cells.summarise(rows))
+        keys = ours.assign(method=ours.method.mask(ours.arch.isin(names.MODELS), ""))  # Hu has none
+        self.cells = ours.assign(paper=keys.join(paper, on=_SAME_CELL).paper)
 
     def options(self, level: str, **chosen: str) -> list[str]:
         """What there is at one of the `LEVELS`, given the choices above it. The best come first."""
@@ -44,7 +46,7 @@ class Results:
 
 
 class ResultsExplorer(Scene):
-    """The model that `data`, `run`, `arch` and `method` choose; by default, the first of each."""
+    """The model that `data`, `arch`, `method` and `run` choose; by default, the first of each."""
 
     def __init__(
         self, folder: results.Folder | Results = None, *, picture: str = "samples", **choice: str
@@ -153,7 +155,8 @@ def results_explorer(folder: results.Folder = None) -> app.App:
         chosen: dict[str, str] = {}
         for level in LEVELS:
             menu, options = controls[level], found.options(level, **chosen)
-            chosen[level] = menu.value if menu.value in options else options[0]
+            kept = menu.value in options and (level != "run" or changed in ("run", "picture"))
+            chosen[level] = menu.value if kept else options[0]
             labels = names.DATASETS.get if level == "data" else names.name
             menu.options = [(labels(option) or option or "–", option) for option in options]
             menu.value = chosen[level]

@@ -7,10 +7,11 @@ from boltzbook.widgets.app import STATIC
 
 
 class Sketch(anywidget.AnyWidget):
-    """`value` has a letter for each cell, row by row. A stroke sets cells to the letter `tool`."""
+    """`value` has a letter for each cell, row by row. A stroke sets cells to `letters[tool]`."""
 
     _esm = (STATIC / "sketch.js").read_text(encoding="utf-8")
     value = traitlets.Unicode("").tag(sync=True)
     columns = traitlets.Int(1).tag(sync=True)
-    tool = traitlets.Unicode("1").tag(sync=True)
+    letters = traitlets.Unicode("").tag(sync=True)
+    tool = traitlets.Int(0).tag(sync=True)
     brush = traitlets.Int(2).tag(sync=True)  # its width, in cells

@@ -65,8 +65,8 @@ def _draw(ax: Axes, panel: Panel) -> None:
     if isinstance(panel, Picture):
         ax.imshow(panel.pixels(), interpolation="auto" if panel.smooth else "nearest")
     else:
-        table = ax.table(panel.cells, cellLoc="left", edges="B", bbox=Bbox.unit())  # type: ignore[arg-type]
+        table = ax.table(panel.cells, cellLoc="left", colLoc="left", edges="B", bbox=Bbox.unit())  # type: ignore[arg-type]
         table.auto_set_font_size(False)
         table.auto_set_column_width(range(panel.cells.shape[1]))
-        for row in range(1, len(panel.cells) + 1):
-            table[row, -1].set_visible(False)  # the index
+        for (_, column), cell in table.get_celld().items():
+            cell.set(edgecolor="0.8", visible=column >= 0)  # column -1 is the index

@@ -87,7 +87,7 @@ class Subject:
     def picture(self, title: str, values: Any, layer: int = 0, side: int = 112) -> Picture:
         """One layer's values, `side` pixels high or so."""
         rgb = paint(np.asarray(values).ravel(), self.layouts[layer])
-        return Picture.of(title, rgb, 2 * side, side)
+        return Picture.of(title, rgb, side if layer else 2 * side, side)
 
     def strip(self, title: str, rows: Any, width: int = WIDTH, side: int = 64) -> Picture:
         """Visible rows next to one another."""

@@ -153,8 +153,8 @@ def unit_explorer(models: Sources = None, *, images: Any = None) -> app.App:
     controls = {
         "model": app.model_menu(subjects(models, has_no_chain, images)),
         "layer": app.slider("Layer", 1, 1, 1),
-        "unit": app.slider("Unit", 0, 0, 0),
-        "group": app.stops("Hold together", (1, 2, 5, 10, 20, 50, 100), 1),
+        "group": app.stops("Group size", (1, 2, 5, 10, 20, 50, 100), 1),
+        "unit": app.slider("Unit", 0, 0, 0, wide=True),
         "seed": app.seed_slider(),
     }
 

@@ -1,6 +1,6 @@
 // A canvas of cells, each one letter of the model's `value`: "0" off, "1" on, "?" unknown, " " none.
-const COLOURS = { 0: "#000", 1: "#fff", "?": "#0e3460", " ": "#969696" };
-const SIDE = 280; // screen pixels
+const COLOURS = { 0: "#000", 1: "#fff", "?": "#0e3460", " ": "#6e8caf" };
+const SIDE = 256; // screen pixels
 
 function render({ model, el }) {
   const canvas = document.createElement("canvas");
@@ -42,7 +42,7 @@ function render({ model, el }) {
       const py = Math.floor(i / canvas.width) + 0.5 - y0;
       const t = Math.min(1, Math.max(0, (px * dx + py * dy) / (dx * dx + dy * dy) || 0));
       const hit = Math.hypot(px - t * dx, py - t * dy) <= reach;
-      return hit && cell !== " " ? model.get("tool") : cell;
+      return hit && cell !== " " ? model.get("letters")[model.get("tool")] : cell;
     });
     last = [x, y];
     draw();
