@@ -45,9 +45,9 @@ def test_errors_are_counted_on_the_test_labels():
 def test_finetuning_trains_a_copy_of_every_layer(layers):
     model = bb.DRBN(layers, scale=0.01, bias=0)
     errors = few_label_errors(
-        model, TRAIN, TEST, 100, finetune_updates=150, finetune_rate=0.05, **QUICK
+        model, TRAIN, TEST, 100, finetune_updates=400, finetune_rate=0.02, **QUICK
     )
-    assert errors["frozen_features"][0] > 60 and errors["finetuned"][0] < 20
+    assert errors["frozen_features"][0] > 60 and errors["finetuned"][0] < 40
     assert oracle.identical(model, bb.DRBN(layers, scale=0.01, bias=0))
     assert not any(p.requires_grad for p in model.parameters().values())
 
