@@ -92,6 +92,14 @@ def test_a_precision_above_that_of_real_images_wins_nothing(tmp_path):
     assert first_outcome(tmp_path, "H7", rows) == CLOSE
 
 
+def test_the_recall_of_noise_wins_nothing(tmp_path):
+    horses = {"dataset": "horses", "binarize": "none"}
+    rest = judged("real_images", 0.9, **horses) + judged("drbn_2layer", 0.9, 0.5, **horses)
+    for precision, outcome in {0.8: FOR, 0.1: AGAINST}.items():
+        conv = judged("conv_drbn", precision, recall=0.95, **horses)
+        assert first_outcome(tmp_path, "H15", rest + conv) == outcome
+
+
 def test_the_small_network_hints_once_and_with_its_mark(tmp_path):
     quick = {"profile": "quick", "dataset": "mnist5k", "arch": "small"}
     made_up = [bound("none", -100, settled=False), bound("sh_rbm", -90), bound("dbn_rbm", -110)]

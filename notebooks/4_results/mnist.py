@@ -182,7 +182,8 @@ page.figure("quality", draw.quality(rows, "mnist"))
 
 # %% [markdown]
 # An ideal model's bars would all end at the dashed lines. A precision beyond that line is no
-# merit: a smooth average of many digits is near to all of them. Read it together with the recall.
+# merit: a smooth average of many digits is near to all of them. And scattered noise can get a high
+# recall. Read the two together.
 #
 # **Things to try**
 #

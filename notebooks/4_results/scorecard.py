@@ -37,8 +37,8 @@ for data in names.DATASETS:
 # 5. A comparison is **for** the claim if the lead is there even at the worst ends of both ranges,
 #    less the room. It is **against** if the lead is missing even at the best ends, plus the room.
 # 6. A shortened run can reach a printed number, but its falling short of one counts for nothing.
-# 7. A precision above that of real images counts as equal to theirs, since blurred averages of
-#    many images get one.
+# 7. Blur earns a high precision, so one above that of real images counts as equal to theirs. Noise
+#    earns a high recall, so recall counts as zero where precision is under half of theirs.
 #
 # A claim **holds** if every one of its comparisons is for it, and **does not hold** if any is
 # against it. Otherwise it is **not settled at this budget**.

@@ -46,6 +46,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     add("--updates", type=int, metavar="N", help="default: 5000")
     add("--batch-size", type=int, metavar="N", help="default: 128")
     add("--rate", type=float, metavar="X", help="the learning rate (default: to suit the model)")
+    add("--weight-decay", type=float, metavar="X", help="default: to suit the number of rows")
     add("--save-every", type=float, metavar="SECONDS", help="default: 30")
     train.set_defaults(handler=_train)
 
@@ -85,7 +86,7 @@ def _train(arguments: argparse.Namespace) -> None:
         model = getattr(bb, arguments.model.upper())(layers, seed=arguments.seed)
     model = model.to(get_device(arguments))
 
-    names = ("updates", "batch_size", "rate", "save_every", "seed")
+    names = ("updates", "batch_size", "rate", "weight_decay", "save_every", "seed")
     options = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     size = "x".join(map(str, data.shape or [width]))
     print(f"Training {model} on {n_rows:,} rows of {size} from {data}", flush=True)

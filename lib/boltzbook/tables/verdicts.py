@@ -39,7 +39,7 @@ class Judge:
     """Decides comparisons from the rows of a results folder."""
 
     def __init__(self, rows: pd.DataFrame) -> None:
-        rows = _cap_precision(rows)
+        rows = _discount(rows)
         # A cell with no share is a yardstick or a classifier from scratch, which has no budget.
         counted = rows.faithful & ~(rows.paper_fraction.round(3) < MIN_SHARE)
         self._counted = _by_run(summarise(rows[counted]))
@@ -140,11 +140,16 @@ def margin(metric: str, data: str) -> float:
     return ACCURACY_MARGIN if metric == "test_accuracy_pct" else SAMPLE_MARGIN[data]
 
 
-def _cap_precision(rows: pd.DataFrame) -> pd.DataFrame:
-    """Blurred averages are more precise than real images, so the excess is no merit."""
-    is_precision = rows.metric == "precision"
-    real = rows.value.where(is_precision & (rows.arch == "real_images"))
-    cap = real.groupby([rows.run, rows.data]).transform("max").where(is_precision)
+def _discount(rows: pd.DataFrame) -> pd.DataFrame:
+    """Take away what bad samples earn: blur gets a high precision, and noise a high recall."""
+    precision = rows.value.where(rows.metric == "precision")
+    real = (
+        precision.where(rows.arch == "real_images").groupby([rows.run, rows.data]).transform("max")
+    )
+    own = precision.groupby([rows.run, rows.task]).transform("max")
+    cap = real.where(rows.metric == "precision").mask(
+        (rows.metric == "recall") & (own < real / 2), 0
+    )
     return rows.assign(**{end: rows[end].clip(upper=cap) for end in ("value", "low", "high")})
 
 

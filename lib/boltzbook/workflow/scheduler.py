@@ -178,10 +178,8 @@ def _failure(job: Job) -> str:
     elif log.exists() and (cause := _tail(log, 1)):
         see = log
     else:
-        started = (job.folder / "started").exists()
-        cause = (
-            "it was killed, perhaps for lack of memory or time" if started else "it never started"
-        )
+        killed = "it was killed, perhaps for lack of memory or time. The same command resumes it"
+        cause = killed if (job.folder / "started").exists() else "it never started"
         see = job.folder.with_name("snakemake.log")
     return f"job {job.name} failed in {job.source}: {cause}\n  See {see}"
 
