@@ -34,7 +34,7 @@ def test_one_unsettled_seed_marks_the_cell_in_every_table_and_format(tmp_path):
     for table in (tables.bounds(rows, "mnist"), tables.literature(rows, "mnist")):
         for text in (table.markdown(), table.latex(), table._repr_html_(), repr(table)):
             assert "-90.0†" in text
-    assert "-90.0†" in tables.headline(tmp_path)
+    assert "-90.0†" in tables.headline(tables.load(tmp_path)).markdown()
     assert "1 unsettled" in tables.against_paper(rows, "test_bound_nats")
 
 
@@ -103,7 +103,7 @@ def test_the_gap_to_the_training_bound_is_taken_model_by_model(tmp_path):
 def test_the_headline_takes_the_largest_run_and_never_a_trial(tmp_path):
     full = {"profile": "paper", "paper_fraction": 1}
     write(tmp_path, [bound("sh", -91), bound("sh", -92, **full), bound("none", -77, **QUICK)])
-    text = tables.headline(tmp_path)
+    text = tables.headline(tables.load(tmp_path)).markdown()
     assert "-92.0 [-92.2, -91.8]" in text and "paper, 1 seed, 100%" in text
     assert "-91.0" not in text and "-77.0" not in text
 

@@ -13,13 +13,27 @@ results_dir = None  # a run's folder, such as "../../runs/quick"; None reads dat
 figures_dir = None  # a folder to write the figures and tables to; None writes nothing
 
 # %%
-from boltzbook import tables
+from boltzbook import plots, tables
+from boltzbook.plots import results as draw
 from boltzbook.plots.page import Page
 from boltzbook.tables import names, verdicts
 
+plots.use_style()
 rows, page = tables.load(results_dir), Page("scorecard", figures_dir)
 for data in names.DATASETS:
     print(tables.coverage(rows, data))
+
+# %% [markdown]
+# ## At a glance
+#
+# Each paper's own model on its two data sets, from the largest run that has it, and then the
+# papers' main numbers beside ours. Only full-size runs enter the table.
+
+# %%
+page.figure("samples", draw.gallery(rows, results_dir))
+
+# %%
+page.table("headline", tables.headline(rows))
 
 # %% [markdown]
 # ## The rule

@@ -183,13 +183,28 @@ def pictures(
     order: Sequence[str],
     **wanted: Any,
 ) -> Drawing:
-    """The picture `what` for each of `order` in column `by`, from the largest run that has one.
+    """The picture `what` for each of `order` in column `by`, from the largest run that has one."""
+    return _sheet({name(key): select(rows, **wanted, **{by: key}) for key in order}, what, folder)
+
+
+def gallery(rows: pd.DataFrame, folder: Folder = None) -> Drawing:
+    """Samples from each paper's own model, on both of its data sets."""
+    models = {
+        "Two-stage DBM: digits": select(rows, data="mnist", method="sdae_rbm"),
+        "DRBN: digits": select(rows, data="mnist", arch="drbn_3layer"),
+        "Two-stage DBM: silhouettes": select(rows, data="caltech101", method="sdae_rbm"),
+        "DRBN: horses": select(rows, data="horses", arch="drbn_2layer", saw="all"),
+    }
+    return _sheet(models, "samples", folder)
+
+
+def _sheet(candidates: dict[str, pd.DataFrame], what: str, folder: Folder) -> Drawing:
+    """Under each heading, the picture of one of its rows.
 
     Among equals the first network and the first seed are shown, so that none is chosen by looks.
     """
     found = {}
-    for key in order:
-        own = select(rows, **wanted, **{by: key})
+    for key, own in candidates.items():
         places = [{v: i for i, v in enumerate(x)} for x in (own.run.unique(), in_order(own.arch))]
         for row in sorted(
             own.itertuples(), key=lambda r: (places[0][r.run], places[1][r.arch], r.task)
@@ -208,12 +223,12 @@ def pictures(
     for i, (key, (row, image)) in enumerate(found.items()):
         left, top = i % columns * width, (lines - i // columns) * height
         figure.figimage(image, left, top - 50 - len(image))  # pixel for pixel, to stay legible
-        heading = {name(key): (8, "bold", 10), _title(pd.DataFrame([row])): (28, "normal", 8)}
+        heading = {key: (8, "bold", 10), _title(pd.DataFrame([row])): (28, "normal", 8)}
         for text, (down, weight, size) in heading.items():
             x, y = (left + width / 2) / (columns * width), (top - down) / (lines * height)
             figure.text(x, y, text, ha="center", va="top", weight=weight, size=size)
-    missing = "; ".join(name(key) for key in order if key not in found)
-    summary = f"{len(found)} of {count(len(order), 'picture')}."
+    missing = "; ".join(key for key in candidates if key not in found)
+    summary = f"{len(found)} of {count(len(candidates), 'picture')}."
     return Drawing(figure, f"{summary} Not run: {missing}." if missing else summary)
 
 

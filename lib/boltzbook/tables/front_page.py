@@ -5,13 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from boltzbook.results import Folder
 from boltzbook.tables import reference
 from boltzbook.tables.cells import (
     UNSETTLED,
     budget,
     estimate,
-    load,
     mean_of_draws,
     select,
     summarise,
@@ -20,13 +18,13 @@ from boltzbook.tables.names import DATASETS, name
 from boltzbook.tables.table import NOT_RUN, Table
 
 
-def headline(folder: Folder = None) -> str:
-    """The papers' key numbers beside those of our largest run that has them, as Markdown.
+def headline(rows: pd.DataFrame) -> Table:
+    """The papers' key numbers beside those of our largest run that has them.
 
     The lines are fixed here, so that none is picked for looking good. A run at trial scale is
     never set beside a paper's number.
     """
-    rows, lines = select(load(folder), faithful=True), []
+    rows, lines = select(rows, faithful=True), []
     for data in ("mnist", "caltech101"):
         for method in ("none", "sh", "sdae_rbm", "centred"):
             where = {"data": data, "arch": "L2s", "method": method, "phase": "after_finetuning"}
@@ -43,7 +41,7 @@ def headline(folder: Folder = None) -> str:
         "standard deviation over label draws. The budget gives the profile, seeds or draws, and "
         "the share of Cho et al.'s updates, or for errors of those in our profile called paper."
     )
-    return Table("The papers' numbers beside ours", frame, note).markdown()
+    return Table("The papers' numbers beside ours", frame, note)
 
 
 def _compare(rows: pd.DataFrame, write: Callable[[Any], str], **where: Any) -> list[str]:

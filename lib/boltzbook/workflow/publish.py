@@ -13,6 +13,7 @@ from boltzbook.workflow.profiles import Profile
 
 #: A model never replaces one from a profile of higher rank. Any other profile ranks with `quick`.
 RANK = {"reduced": 1, "paper": 2}
+HEADLINE_MARK = b"<!-- headline -->"
 
 
 def recorded_profile(run_dir: Path) -> tuple[Profile, list[str]]:
@@ -105,3 +106,14 @@ def redraw(book: Path) -> None:
                 target = book / "figures" / path.relative_to(figures)
                 collect.write_if_changed(target, path.read_bytes())
         print(f"  {name}: refreshed, with {len(drawn)} files for figures/", flush=True)
+    quote_headline(book)
+
+
+def quote_headline(book: Path) -> None:
+    """Put the scorecard's headline table between the README's two marks."""
+    readme, table = book / "README.md", book / "figures" / "scorecard-headline.md"
+    if readme.exists() and table.exists():
+        parts = readme.read_bytes().split(HEADLINE_MARK)
+        if len(parts) == 3:
+            parts[1] = b"\n\n" + table.read_bytes().strip() + b"\n\n"
+            collect.write_if_changed(readme, HEADLINE_MARK.join(parts))
