@@ -1,8 +1,9 @@
-"""The least time that a call's float32 arithmetic could take, at this machine's measured rates.
+"""The least time that a call's arithmetic could take, at this machine's measured rates.
 
 A product costs its multiplications at the best dense rate or, for binary states, its additions at
-the rate of summing rows in cache, whichever is less. A draw costs a sigmoid and a random byte.
-Nothing else counts: not Python, finding the ones, moving patches or waiting for memory.
+the rate of summing rows in cache, or twice its multiplications at the rate for bytes, whichever is
+least. A draw costs a sigmoid and a random byte. Nothing else counts: not Python, finding the ones,
+rounding, moving patches or waiting for memory.
 """
 
 import timeit
@@ -14,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from boltzbook.kernels import Rng, fixed_weights, product
+from boltzbook.kernels import Rng, fixed_weights, product, rounded
 from boltzbook.kernels.products import TABLED
 from boltzbook.models import connections
 
@@ -31,8 +32,11 @@ def rates() -> dict[str, float]:
     with fixed_weights(uses=100):
         dense = max(rate(512**3, lambda: product(x, x)), rate(512**3, lambda: x @ x))
     bag = torch.nn.functional.embedding_bag
+    digits = torch.ones(512, 512, dtype=torch.int8)
+    of_bytes = rate(512**3, lambda: torch._int_mm(digits, digits)) if rounded.AVAILABLE else dense
     return {
         "multiply-adds": dense,
+        "multiply-adds of bytes": of_bytes,
         "additions of rows": rate(rows.numel() * 128, lambda: bag(rows, block, mode="sum")),
         "draws": rate(len(a), lambda: (a.sigmoid(), bits.random_raw(len(a) // 8))),
     }
@@ -46,7 +50,8 @@ def floor(call: Callable[[], object]) -> float:
         cost = x.numel() / speed["multiply-adds"]
         if x.dtype == torch.bool:
             ones = min(int(x.count_nonzero()), x.numel() / (8 if matrix.numel() <= TABLED else 1))
-            cost = min(cost, ones / speed["additions of rows"])
+            by_bytes = 2 * x.numel() / speed["multiply-adds of bytes"]
+            cost = min(cost, by_bytes, ones / speed["additions of rows"])
         seconds.append(cost * matrix.shape[1])
         return product(x, matrix, bias)
 

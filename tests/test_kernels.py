@@ -60,6 +60,14 @@ def test_product_of_states(rows, width, columns, ones, route, transposed, routes
     assert routes == (route if products._TUNED else [])
 
 
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize("ones", [0, 0.2, 1])
+def test_product_of_one_chains_states(ones, transposed):
+    x, matrix = states(1, 784, ones), weights(784, 500, transposed)
+    with fixed_weights(uses=100):
+        assert_same(product(x, matrix, matrix[0]), x.double() @ matrix.double() + matrix[0])
+
+
 @pytest.mark.parametrize(("rows", "width"), [(200, 784), (203, 601), (37, 500), (100, 2100)])
 def test_product_of_transposed_or_sliced_states(rows, width):
     x = states(rows, width, 0.12)

@@ -116,9 +116,9 @@ print(f"AIS forward and in reverse differ by ≈ {abs(log_z.value - log_z.revers
 print("It beats independent pixels:", new > baseline)
 
 # %% [markdown]
-# On the drawn shapes the DBM needs about a third of the nats of independent pixels. If the two passes of
-# AIS differ by more than a nat or two, give it more steps. If the training rows score far better
-# than the held-out ones, raise `weight_decay` or use fewer hidden units.
+# On the drawn shapes the DBM needs about a third of the nats of independent pixels. If the two
+# passes of AIS differ by more than a nat or two, give it more steps. If the training rows score far
+# better than the held-out ones, raise `weight_decay` or use fewer hidden units.
 #
 # A score does not show whether samples are copies, so we put each above its nearest training image.
 

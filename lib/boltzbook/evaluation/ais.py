@@ -33,7 +33,7 @@ def anneal(
     x = list(x)
     log_w = torch.zeros(len(x[0]), dtype=torch.float64, device=model.device)
     shift = {l: model.bias(l) - base[l] for l in model.odd}
-    with fixed_weights(uses=len(betas)):
+    with fixed_weights(uses=len(betas), rounding=True):
         for before, beta in pairwise(betas):
             for l in model.odd:
                 log_w += (beta - before) * (as_float(x[l], model.dtype) @ shift[l])

@@ -10,6 +10,7 @@ from torch import Tensor
 
 _CACHED = 210_000  # weights that stay in a core's own cache
 _BLOCK = 128  # columns of a larger matrix that are summed at a time
+_ONE_BAG = torch.zeros(1, dtype=torch.long, device="cpu")
 _BIT_VALUES = (1 << np.arange(8)).astype(np.uint8)
 _BITS = torch.from_numpy(np.arange(256)[:, None] & _BIT_VALUES > 0).float()  # of each byte
 
@@ -40,6 +41,11 @@ def add_rows(x: np.ndarray, ones: int, matrix: list[Tensor]) -> Tensor:
     columns, bags = torch.from_numpy(places), torch.from_numpy(starts.astype(places.dtype))
     parts = [torch.embedding_bag(block, columns, bags)[0] for block in matrix]
     return parts[0] if len(parts) == 1 else torch.cat(parts, dim=1)
+
+
+def add_lone_row(x: np.ndarray, matrix: Tensor) -> Tensor:
+    """x[None] @ matrix, for one row of bool states and a contiguous matrix."""
+    return torch.embedding_bag(matrix, torch.from_numpy(x.nonzero()[0]), _ONE_BAG)[0]
 
 
 def table(matrix: Tensor) -> Tensor:

@@ -65,7 +65,7 @@ def gibbs(
 ) -> Chains:
     """The chains after `steps` sweeps from `states`."""
     chains = Chains(states)
-    with fixed_weights(uses=steps):
+    with fixed_weights(uses=steps, rounding=True):
         for _ in range(steps):
             chains = sweep(model, chains.states, rng, beta, clamp)
     return chains
