@@ -66,7 +66,8 @@ def log_likelihood(
     model = _with_energy(model)
     rows = as_rows(x, model.sizes[0], binary=True)
     if log_z is None:
-        log_z = log_partition(model, seed=seed, **{"steps": None, "data": rows} | options)
+        options = {"steps": None, "data": rows} | options
+        log_z = log_partition(model, seed=seed, **options)
     elif options:
         raise BoltzbookError(f"log_z is given, so {', '.join(options)} would have no effect")
     z = _as_estimate(log_z)

@@ -100,7 +100,7 @@ def few_label_errors(
 
 
 def _checked(labelled: Labelled, model: Model | None) -> tuple[Tensor, Tensor]:
-    rows, labels = as_rows(labelled[0], model and model.sizes[0]), as_array(labelled[1])
+    rows, labels = as_rows(labelled[0], model.sizes[0] if model else None), as_array(labelled[1])
     if labels.shape != (len(rows),) or (labels < 0).any() or (labels % 1).any():
         raise BoltzbookError(
             f"{len(rows)} images need as many labels, numbered from 0, "

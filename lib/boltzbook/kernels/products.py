@@ -105,7 +105,7 @@ def _binary(x: Tensor, matrix: Tensor, bias: Tensor | None) -> Tensor | None:
         return _plus(sums.look_up(states, scope.once(sums.table, matrix)), bias)
     if rows == 1 and scope.uses >= _PACK:
         return _plus(sums.add_lone_row(states[0], scope.once(Tensor.contiguous, matrix)), bias)
-    ones = np.count_nonzero(states)
+    ones = int(np.count_nonzero(states))
     copy = _COPY * (not sums.is_one_block(matrix)) if matrix.is_contiguous() else _TRANSPOSED_COPY
     summing = _SUMMED_ROW * ones / width + _FIND * rows / matrix.shape[1] + copy / scope.uses
     dense = _DENSE_ROW * rows

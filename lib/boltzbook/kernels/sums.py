@@ -35,7 +35,7 @@ def add_rows(x: np.ndarray, ones: int, matrix: list[Tensor]) -> Tensor:
     if flat.size / 64 < ones <= flat.size / 10:
         # At up to a tenth ones NumPy takes a branching loop, four times slower: pad past that.
         flat = np.concatenate([flat, np.ones(flat.size // 8 - ones + 1, dtype=bool)])
-    places = flat.nonzero()[0][:ones].astype(np.int32 if x.size < 2**31 else np.int64)
+    places: np.ndarray = flat.nonzero()[0][:ones].astype(np.int32 if x.size < 2**31 else np.int64)
     starts = places.searchsorted(np.arange(0, x.size, width, dtype=places.dtype))
     places -= places // width * width
     columns, bags = torch.from_numpy(places), torch.from_numpy(starts.astype(places.dtype))

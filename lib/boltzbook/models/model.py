@@ -114,7 +114,7 @@ def _deviation(scale: Scale, l: int, shape: Shape) -> float:
     """The standard deviation of connection l's first weights. A short list's last value repeats."""
     if isinstance(scale, str) and scale == "fan":
         return sum(shape) ** -0.5
-    values = list(scale) if isinstance(scale, Sequence) else [scale]
+    values: list[Any] = list(scale) if isinstance(scale, Sequence) else [scale]
     if not values or not all(isinstance(x, Real) and 0 <= float(x) < math.inf for x in values):
         raise BoltzbookError(
             f'scale must be a number from 0 up, one for each connection, or "fan", not {scale!r}'

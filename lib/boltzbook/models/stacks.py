@@ -95,4 +95,5 @@ class DAE(Stack):
     kind: ClassVar[str] = "dae"
 
     def __init__(self, layers: Sequence[Layer], **options: Any) -> None:
-        super().__init__(layers, **{"scale": "fan"} | options)
+        options.setdefault("scale", "fan")
+        super().__init__(layers, **options)
