@@ -236,7 +236,7 @@ def test_the_whole_pipeline_and_a_second_run(book, folder, capsys):
     whole = Run(profile, tasks, folder, cores=2, book=book)
     whole.execute()
     assert values(folder) == {"first": 6, "second": 16}
-    assert (folder / "figures" / "values.txt").read_text() == "16.0 6.0"
+    assert (folder / "figures" / "values.txt").read_text() == "16 6"
 
     front = (folder / "report" / "index.html").read_text("utf-8")
     for text in ("&lt;b&gt;toy", "data set horses", "<td>16.0</td>", "_images/samples0.png"):

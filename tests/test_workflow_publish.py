@@ -104,7 +104,17 @@ def test_nothing_to_publish_is_an_error(book, tmp_path):
 def test_figures_and_notebooks_are_redrawn_from_the_published_results(book):
     merge(book, "quick", {"a": 7})
     publish.redraw(book)
-    assert (book / "figures" / "values.txt").read_text() == "7.0"
+    assert (book / "figures" / "values.txt").read_text() == "7"
     notebook = (book / "notebooks" / "4_results" / "scores.ipynb").read_text()
-    assert "values: 7.0" in notebook
+    assert "values: 7" in notebook
     assert str(book) not in notebook
+
+
+def test_the_readme_gets_the_headline_and_keeps_the_rest(tmp_path):
+    readme, mark = tmp_path / "README.md", "<!-- headline -->"
+    readme.write_text(f"before\n{mark}\nold\n{mark}\nafter\n")
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "figures" / "scorecard-headline.md").write_text("new\n")
+    for _ in range(2):
+        publish.quote_headline(tmp_path)
+        assert readme.read_text() == f"before\n{mark}\n\nnew\n\n{mark}\nafter\n"
