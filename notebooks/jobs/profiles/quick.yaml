@@ -54,19 +54,19 @@ shared:
     dataset: horses
     sample_steps: 300
     models:
-      drbn_2layer: {kind: drbn, hidden: [100, 100], training: *horse, paper_updates: 5000}
+      drbn_2layer: {kind: drbn, hidden: [100, 100], training: *horse, paper_updates: 2000}
       conv_drbn:
         <<: *conv
         hidden: [16f12s4, 32f4s2, 100]
         few_labels: null
-        paper_updates: 5000
+        paper_updates: 2000
       shapebm:
         kind: shapebm
         hidden: [50f18s14, 25]
         start: {pixel_bias: true}
         pretraining: {<<: *horse, rate: 0.1}
         training: {<<: *dbm, rate: 0.03, updates: 400, sampler: {name: pcd, steps: 2, chains: 50}}
-        paper_updates: 5000
+        paper_updates: 2000
 
 cho:
   # One DBM at the paper's smallest size, to look at. On 4,000 images it needs weight decay.

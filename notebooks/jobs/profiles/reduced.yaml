@@ -66,15 +66,15 @@ shared:
     dataset: horses
     sample_steps: 10000
     models:
-      drbn_2layer: {kind: drbn, hidden: [500, 1000], training: {<<: *dense, updates: 5000}}
-      conv_drbn: {<<: *conv_drbn, training: {<<: *conv, updates: 5000}}
+      drbn_2layer: {kind: drbn, hidden: [500, 1000], training: {<<: *dense, updates: 2000}}
+      conv_drbn: {<<: *conv_drbn, training: {<<: *conv, updates: 2000}}
       shapebm:
         kind: shapebm
         hidden: [500f18s14, 100]
         start: {pixel_bias: true}
-        pretraining: {<<: *dense, updates: 5000}
+        pretraining: {<<: *dense, updates: 2000}
         training:
-          {<<: *dense, rate: 0.005, updates: 5000, mean_field_sweeps: 30, mean_field_start: upward}
+          {<<: *dense, rate: 0.005, updates: 2000, mean_field_sweeps: 30, mean_field_start: upward}
 
 cho:
   - &mnist {<<: *cho, dataset: mnist, trained_on: train+valid, paper_updates: 93800, updates: 4690}
