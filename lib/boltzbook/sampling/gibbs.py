@@ -43,9 +43,7 @@ def sweep(
     if isinstance(model, DBM):  # the even layers given the odd, then the odd given the even
         for l in (*model.even, *model.odd):
             x.draw(l, model.input(x.states, l), rng, beta, clamp)
-    elif isinstance(
-        model, DRBN | DBN
-    ):  # up (a DBN: only into the top layer), then all the way down
+    elif isinstance(model, DRBN | DBN):  # up (a DBN: only into the top layer), then down
         for l in range(0 if isinstance(model, DRBN) else model.depth - 1, model.depth):
             x.draw(l + 1, model.rbms[l].input({0: x.states[l]}, 1), rng, beta, clamp)
         for l in reversed(range(model.depth)):

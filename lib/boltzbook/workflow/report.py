@@ -60,7 +60,7 @@ def build(
     everything = [*sorted(reading, key=lambda job: job.name), *training]
     finished = [job for job in everything if job.finished()]
     unfinished = [job.name for job in everything if job not in finished]
-    manual = files_in(book / "docs") + files_in(book / "figures")
+    manual = files_in(book / "docs") + sorted((book / "figures").glob("*.png"))
     front, pictures = _front_page(profile, run_dir, unfinished, left_out)
     front += _contents(finished, [path.relative_to(book) for path in manual])
 
