@@ -169,7 +169,7 @@ for name, steps in {"RBM features": [features, StandardScaler()], "raw pixels": 
 # Reading, training and scoring take one call each. To trust the result, look at the rows as they
 # were read, compare a held-out score with independent pixels, and check that samples are new.
 #
-# Things to try:
+# **Things to try**
 #
 # 1. Train on `train[:50]` with `weight_decay=0`, and watch the two scores move apart.
 # 2. Use `bb.DRBN` in place of `bb.DBM`. It has no likelihood, so skip that cell and judge its

@@ -27,6 +27,7 @@ CHAPTERS = {
     "4_results": "Results",
     "5_explore": "Explore",
 }
+RESULTS_ORDER = ("mnist", "caltech101", "weizmann_horses", "scorecard")  # others go by name
 SCALES = {
     "quick": "It trains small models for seconds each, to show that every step works. Its figures "
     "are not comparable with the papers'.",
@@ -57,7 +58,7 @@ def build(
     left_out: Sequence[str],
 ) -> bool:
     """Make `run_dir/report/` from the finished jobs. False if it was up to date already."""
-    everything = [*sorted(reading, key=lambda job: job.name), *training]
+    everything = [*sorted(reading, key=_place), *training]
     finished = [job for job in everything if job.finished()]
     unfinished = [job.name for job in everything if job not in finished]
     manual = files_in(book / "docs") + sorted((book / "figures").glob("*.png"))
@@ -86,6 +87,11 @@ def build(
     shutil.rmtree(scratch)
     write_atomically(mark, key.encode())
     return True
+
+
+def _place(job: Job) -> tuple[str, int, str]:
+    chapter, _, name = job.name.rpartition("/")
+    return chapter, (*RESULTS_ORDER, name).index(name), name
 
 
 def _sphinx(scratch: Path, log: Path) -> None:
