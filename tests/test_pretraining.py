@@ -126,3 +126,15 @@ def test_every_pretraining_of_table_5_beats_independent_pixels(method):
         source = (lambda v: bb.features(first, v)) if method == "sh_fvbm" else first
         stage_two(model, TRAIN, source, sampler=bb.PCD(3, 64), **options)
     assert bb.log_likelihood(model, TEST).value > independent_pixels(TRAIN, TEST) + 2
+
+
+def test_stage_two_starts_a_fresh_models_clamped_layers_at_their_log_odds():
+    x = torch.tensor([[1.0, 0, 1], [1, 0, 0], [1, 0, 0], [0, 0, 0]]).repeat(500, 1)
+    fresh, begun = bb.DBM([3, 4, 2]), bb.DBM([3, 4, 2])
+    begun.biases[1] += 1
+    for model in (fresh, begun):
+        stage_two(model, x, lambda v: [v[:, ::2]], updates=1, rate=0)
+    odds = float(torch.tensor(3.0).log())
+    assert fresh.biases[0].tolist() == pytest.approx([odds, -4, -odds], abs=0.01)
+    assert fresh.biases[2].tolist() == pytest.approx([odds, -odds], abs=0.01)
+    assert not (fresh.biases[1].any() or begun.biases[0].any() or begun.biases[2].any())

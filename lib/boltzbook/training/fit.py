@@ -67,7 +67,12 @@ def fit(model: M, x: Any, **options: Any) -> M:
 
 
 def fit_clamped(model: DBM, x: Any, hidden: dict[int, Any], **options: Any) -> DBM:
-    """`fit`, with some hidden layers drawn from given means: one row for each row of `x`."""
+    """`fit`, with some hidden layers drawn from given means: one row for each row of `x`.
+
+    If all its biases are zero, those of the clamped layers start at their data's log-odds.
+    Otherwise the first large steps can herd every chain into one mode, and the enhanced gradient
+    then grows the weights without end.
+    """
     data = {0: visible_rows(model, x)}
     settings, watch = split_options(default_settings(model, len(data[0])), options)
     for l, means in hidden.items():
@@ -77,6 +82,9 @@ def fit_clamped(model: DBM, x: Any, hidden: dict[int, Any], **options: Any) -> D
         if shape != wanted:
             raise BoltzbookError(f"layer {l} needs means of shape {wanted}, not {shape}")
         data[l] = as_rows(means).to(model.device)
+    if not any(bias.any() for bias in model.biases):
+        for l, rows in data.items():
+            model.biases[l].copy_(_log_odds(rows, model.biases[l]))
     train(model, Boltzmann(model, settings), data, watch)
     return model
 
@@ -149,5 +157,9 @@ def start_at_base_rates(model: DBM, rows: Tensor) -> None:
     """Give a model that has never been trained the visible biases of independent pixels."""
     bias = model.biases[0]
     if not model.history and not bias.any():
-        rates = base_rates(rows).view(-1, len(bias)).mean(0)
-        model.set_visible_log_odds(rates.logit().clamp(-4, 4))
+        model.set_visible_log_odds(_log_odds(rows, bias))
+
+
+def _log_odds(rows: Tensor, bias: Tensor) -> Tensor:
+    """Those of the units that share each entry of `bias`, kept within 4 of zero."""
+    return base_rates(rows).view(-1, len(bias)).mean(0).logit().clamp(-4, 4)
