@@ -67,7 +67,7 @@ shared:
     sample_steps: 10000
     models:
       drbn_2layer: {kind: drbn, hidden: [500, 1000], training: {<<: *dense, updates: 2000}}
-      conv_drbn: {<<: *conv_drbn, training: {<<: *conv, updates: 2000}}
+      conv_drbn: {<<: *conv_drbn, training: {<<: *conv, rate: 0.03, updates: 5000}}
       shapebm:
         kind: shapebm
         hidden: [500f18s14, 100]

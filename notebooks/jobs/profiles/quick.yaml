@@ -59,7 +59,7 @@ shared:
         <<: *conv
         hidden: [16f12s4, 32f4s2, 100]
         few_labels: null
-        paper_updates: 2000
+        paper_updates: 5000
       shapebm:
         kind: shapebm
         hidden: [50f18s14, 25]
