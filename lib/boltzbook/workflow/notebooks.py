@@ -49,6 +49,9 @@ class _Kernels(AsyncKernelManager):
         env = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
         env.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
         env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+        # Or a kernel logs an error if the interrupt that precedes its shutdown finds it idle.
+        quiet = "--IPKernelApp.log_level=CRITICAL"
+        options["extra_arguments"] = [*options.get("extra_arguments", []), quiet]
         await super().start_kernel(env=env, **options)
 
 
