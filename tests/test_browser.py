@@ -100,6 +100,19 @@ def jupyterlab(home):
             server.kill()
 
 
+def run_all(page):
+    """JupyterLab drops the command if its kernel is not yet attached, so ask until a cell runs."""
+    expect(page.get_by_role("button", name="Python 3 (ipykernel) | Idle")).to_be_visible()
+    first = page.locator(".jp-CodeCell .jp-InputPrompt").first
+    for _ in range(10):
+        page.get_by_role("menuitem", name="Run", exact=True).click()
+        page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
+        page.wait_for_timeout(3000)
+        if first.text_content() != "[ ]:":
+            return
+    pytest.fail("JupyterLab ran no cell")
+
+
 @contextmanager
 def running_notebook(home, cells):
     """A page on which all these cells have been told to run."""
@@ -112,11 +125,7 @@ def running_notebook(home, cells):
         page = browser.new_page(viewport={"width": 1300, "height": 1100})
         page.set_default_timeout(1000 * PATIENCE)
         page.goto(address)
-        expect(page.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute(
-            "data-status", "idle"
-        )
-        page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
+        run_all(page)
         last = page.locator(".jp-CodeCell .jp-InputPrompt").nth(len(cells) - 1)
         failed = page.locator(
             '[data-mime-type="application/vnd.jupyter.stderr"]', has_text="Traceback"

@@ -23,7 +23,6 @@ data = bb.load_dataset("mnist5k", binarize="none")
 # %% [markdown]
 # The paper trains an RBM with 1,000 hidden units, dense DRBNs with 500-1000 and 500-500-1000, and
 # [the convolutional DRBN](04_convolution.ipynb), all on 50,000 images. These are the shipped ones.
-# Where they are smaller, expect less of them.
 
 # %%
 names = {"RBM": "mnist-rbm", "dense DRBN": "mnist-drbn", "conv DRBN": "mnist-conv-drbn"}

@@ -34,7 +34,7 @@ page.figure("data", pictures(published, "montage", order=["real_images"]))
 # The paper's dense DRBN has 500 and 1,000 hidden units, and its convolutional one is the same as
 # for digits. Their rival is the **ShapeBM** (Eslami, Heess and Winn, 2012): a DBM whose first layer
 # applies 500 filters of 18x18 to four overlapping patches. It is pretrained layer by layer, and the
-# DRBNs are not. The shipped models may be smaller than those.
+# DRBNs are not.
 
 # %%
 names = {"ShapeBM": "horses-shapebm", "dense DRBN": "horses-drbn", "conv DRBN": "horses-conv-drbn"}
@@ -45,7 +45,7 @@ for label, model in models.items():
 print(f"the training set has {328 * 32 * 32:,} pixels")
 
 # %% [markdown]
-# A model with about as many weights as the data have pixels could simply store them. Keep that in
+# A model with more weights than the data have pixels could simply store them. Keep that in
 # mind when its samples look good.
 #
 # ## Samples (Figures 5 and 6)
