@@ -65,11 +65,12 @@ def test_slow_annealing_ends_in_the_model():
 
 @pytest.mark.parametrize("base", ["gibbs", "data", "wrong data"])
 @pytest.mark.parametrize("depth", DEPTHS)
-def test_ais_finds_log_z_within_its_interval_from_any_base(depth, base):
+@pytest.mark.parametrize("spacing", ["late", "even"])
+def test_ais_finds_log_z_within_its_interval_from_any_base(depth, base, spacing):
     model = small_dbm(depth, scale=1.5)
     table = Table(model)
     data = {"data": table.draw(200)[0], "wrong data": table.least_likely(200)[0]}.get(base)
-    z = bb.log_partition(model, "ais", chains=400, steps=150, data=data)
+    z = bb.log_partition(model, "ais", chains=400, steps=150, data=data, spacing=spacing)
     assert z.settled and z.estimator == "ais" and z.steps == 150 and 100 < z.ess <= 400
     assert z.low < min(z.value, z.reverse_value) and max(z.value, z.reverse_value) < z.high
     assert z.high - z.low < 0.4
@@ -166,6 +167,7 @@ def test_a_drbn_has_no_log_z_and_the_error_says_what_to_use(ask):
         (lambda m: bb.log_partition(m, "guess"), "method"),
         (lambda m: bb.log_partition(m, chains=1), "chains"),
         (lambda m: bb.log_partition(m, steps=0), "steps"),
+        (lambda m: bb.log_partition(m, spacing="odd"), "spacing"),
         (lambda m: bb.log_partition(bb.RBM(784, 500), "exact"), 'method="ais"'),
     ],
 )

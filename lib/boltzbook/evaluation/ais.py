@@ -47,15 +47,21 @@ def anneal(
     return log_w, x
 
 
+def schedule(steps: int, spacing: str) -> list[float]:
+    """Betas from 0 to 1. "late" crowds them near 1, where chains mix slowest."""
+    even = [k / steps for k in range(steps + 1)]
+    return even if spacing == "even" else [1 - (1 - t) ** 2 for t in even]
+
+
 def ais(
-    model: DBM, data: Tensor | None, chains: int, steps: int, reverse: bool, rng: Rng
+    model: DBM, data: Tensor | None, chains: int, betas: Sequence[float], reverse: bool, rng: Rng
 ) -> Estimate:
-    """log Z from `chains` runs over `steps` evenly spaced steps of beta, and from as many back."""
+    """log Z from `chains` runs through `betas`, and from as many back."""
+    steps = len(betas) - 1
     few = data is None or len(data) < _ENOUGH_ROWS
     mixed = mixed_chains(model, data, chains, steps, rng) if reverse or few else []
     base = base_biases(model, mixed[0] if few or data is None else data)
     log_z0 = float(sum(softplus(b.double()).sum() for b in base))
-    betas = [k / steps for k in range(steps + 1)]
     x = [rng.bernoulli(b.sigmoid().expand(chains, -1)) for b in base]
     gain, error, ess = summarise(anneal(model, base, x, betas, rng)[0])
     value = log_z0 + gain

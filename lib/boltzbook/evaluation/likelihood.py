@@ -12,7 +12,7 @@ from torch.special import entr
 from boltzbook.data.rows import as_rows, base_rates
 from boltzbook.errors import BoltzbookError, require_choice, require_count
 from boltzbook.evaluation import exact
-from boltzbook.evaluation.ais import AGREEMENT, ais
+from boltzbook.evaluation.ais import AGREEMENT, ais, schedule
 from boltzbook.evaluation.estimate import Estimate
 from boltzbook.kernels import Rng, as_float, fixed_weights
 from boltzbook.models import DBM, DRBN, Model, States
@@ -32,15 +32,17 @@ def log_partition(
     seed: int = 0,
     data: Any = None,
     reverse: bool = True,
+    spacing: str = "late",
 ) -> Estimate:
     """log Z, by `method` "exact" or "ais"; "auto" is exact where that takes about a second.
 
     `data` sets the base rates that AIS starts from, and where its reverse chains begin; without
     it, a Gibbs run from noise does. `steps=None` anneals for longer and longer, up to `LADDER`'s
-    end, until the two passes agree.
+    end, until the two passes agree. `spacing="even"` spaces the temperatures as Cho et al. do.
     """
     model = _with_energy(model)
     require_choice("method", method, ("auto", "exact", "ais"))
+    require_choice("spacing", spacing, ("late", "even"))
     require_count("chains", chains, least=2)
     require_count("steps", 1 if steps is None else steps)
     rows = None if data is None else as_rows(data, model.sizes[0])
@@ -49,7 +51,7 @@ def log_partition(
         return Estimate(value, value, value, "exact", settled=True, reverse_value=value)
     rng = Rng(seed, model.device)
     for n in (steps,) if steps else LADDER if reverse else LADDER[-1:]:
-        z = ais(model, rows, chains, n, reverse, rng)
+        z = ais(model, rows, chains, schedule(n, spacing), reverse, rng)
         if z.settled and z.high - z.low <= AGREEMENT:
             break
     return z

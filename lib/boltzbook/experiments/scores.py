@@ -24,9 +24,10 @@ HELD_OUT = 5  # held-out images for each image that is judged against them
 def likelihood(work: Work, model: DBM, phase: str) -> list[Row]:
     """The bound of a DBM, or the log-likelihood of an RBM, on held-out and on training images."""
     settings, split = work.scoring["ais"] | {"seed": work.spec["seed"]}, work.scoring["split"]
+    options = {"spacing": "even"} | settings  # as in Cho et al.
     z = work.remember(
         ["log_z", phase, settings],
-        lambda: asdict(log_partition(model, "ais", data=work.seen(), **settings)),
+        lambda: asdict(log_partition(model, "ais", data=work.seen(), **options)),
     )
     splits = {split: getattr(work.data, split)}
     if work.data.binarize != "sample":  # whose training images are grey
