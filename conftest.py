@@ -1,6 +1,7 @@
 """How pytest runs the committed notebooks through nbval."""
 
 import os
+import signal
 
 import pytest
 
@@ -13,6 +14,8 @@ os.environ.update(BOLTZBOOK_OFFLINE="1")
 os.environ.pop("MPLBACKEND", None)
 if data := os.environ.get("BOLTZBOOK_DATA"):  # notebooks run in their own folders
     os.environ["BOLTZBOOK_DATA"] = os.path.abspath(os.path.expanduser(data))
+# A run in the background ignores Ctrl-C, and so would every process that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_configure(config):

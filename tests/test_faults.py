@@ -49,7 +49,6 @@ class Training:
 
     def start(self, updates, model="dbm", save_every=0, largest_file=None):
         def prepare():
-            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background test run ignores it
             if largest_file:
                 resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
 
