@@ -62,7 +62,7 @@ for cell in bounds.itertuples():
 # `widgets.results_explorer("../../runs/quick")`. The rows behind it are a plain table:
 
 # %%
-model.rows[["phase", "metric", "features", "seed", "value"]].head().round(2).fillna("")
+model.rows[["phase", "metric", "features", "seed", "value"]].head().round(2).reset_index(drop=True)
 
 # %% [markdown]
 # Each row is one measurement of one trained model. `boltzbook.results.read_results()` gives them
