@@ -52,7 +52,7 @@ def test_both_directions_use_one_matrix_that_is_within_a_step_of_the_weights(tra
     ],
 )
 def test_rounding_moves_energies_far_less_than_ais_scatters(matrix):
-    """log Z moves by a mean of these changes; AIS's own error is 0.1 nats or more at this size."""
+    """log Z moves by a mean of these changes; AIS's own error is about 0.1 nats at this size."""
     error = as_sampled(with_an_extreme(matrix)) - matrix
     v, h = Rng(0).uniform(2000, 784) < 0.2, coins(2000, 500, seed=1)
     change = (v.double() @ error * h).sum(1)
