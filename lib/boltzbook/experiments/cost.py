@@ -7,6 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from boltzbook.experiments.grid import attempts
+
 MULTIPLICATION = 8e-12  # seconds, with its share of the draws and other work on each unit
 CALL = 6e-5  # seconds for each product, however small
 SIDES = {"mnist": 28, "mnist5k": 28, "caltech101": 28, "horses": 32}
@@ -42,5 +44,9 @@ def training(dataset: str, hidden: Hidden, settings: dict[str, Any], sweeps: int
 
 
 def ais(dataset: str, hidden: Hidden, settings: dict[str, Any]) -> float:
-    """Seconds for both passes of AIS, and for mixing the reverse one's chains."""
-    return passes(dataset, hidden, settings["chains"], 6 * (settings["steps"] or 20_000))
+    """Seconds for both passes of AIS, and for mixing the reverse one's chains.
+
+    Each attempt is taken to be needed half as often as the one before.
+    """
+    steps = sum((one["steps"] or 20_000) / 2**n for n, one in enumerate(attempts(settings)))
+    return passes(dataset, hidden, settings["chains"], 6 * steps)

@@ -19,6 +19,14 @@ TRAINED_ON = {
 JUDGED = {"mnist": 200, "mnist5k": 100, "caltech101": 200, "horses": 32}
 
 
+def attempts(ais: dict[str, Any]) -> list[dict[str, Any]]:
+    """A profile's `ais`, once for each of its `steps`, which is a number or a list of them."""
+    if not isinstance(ais["steps"], list):
+        return [ais]
+    require_count("the number of AIS's steps that are listed", len(ais["steps"]))
+    return [ais | {"steps": steps} for steps in ais["steps"]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Grid(ABC):
     """An entry of a profile: models that are trained on the same data in the same way."""

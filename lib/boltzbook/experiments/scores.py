@@ -3,6 +3,7 @@
 import statistics
 from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 from torch import Tensor
 
@@ -11,7 +12,7 @@ from boltzbook.data.datasets import Dataset
 from boltzbook.evaluation import Estimate, log_likelihood, log_partition
 from boltzbook.evaluation.probes import few_label_errors, layer_accuracies
 from boltzbook.evaluation.quality import nearest, sample_quality
-from boltzbook.experiments.grid import JUDGED
+from boltzbook.experiments.grid import JUDGED, attempts
 from boltzbook.experiments.work import Row, Work, dataset
 from boltzbook.models import DBM, Model
 from boltzbook.sampling import sample
@@ -23,23 +24,32 @@ HELD_OUT = 5  # held-out images for each image that is judged against them
 
 def likelihood(work: Work, model: DBM, phase: str) -> list[Row]:
     """The bound of a DBM, or the log-likelihood of an RBM, on held-out and on training images."""
-    settings, split = work.scoring["ais"] | {"seed": work.spec["seed"]}, work.scoring["split"]
-    options = {"spacing": "even"} | settings  # as in Cho et al.
-    z = work.remember(
-        ["log_z", phase, settings],
-        lambda: asdict(log_partition(model, "ais", data=work.seen(), **options)),
-    )
+    z, split = _log_z(work, model, phase), work.scoring["split"]
     splits = {split: getattr(work.data, split)}
     if work.data.binarize != "sample":  # whose training images are grey
         splits["train"] = work.seen()[:TRAIN_ROWS]
     rows = []
     for name, x in splits.items():
-        score = asdict(log_likelihood(model, x, log_z=Estimate(**z)))
+        score = asdict(log_likelihood(model, x, log_z=z))
         kept = ("value", "low", "high", "reverse_value", "settled", "estimator", "ess")
         metric = f"{name}_{'bound' if model.depth > 1 else 'loglik'}_nats"
         row = {"phase": phase, "split": name, "metric": metric, "ais_steps": score["steps"]}
         rows.append(row | {field: score[field] for field in kept})
     return rows
+
+
+def _log_z(work: Work, model: DBM, phase: str) -> Estimate:
+    """By the profile's AIS. If it lists several `steps`, by the first that settles, or the last."""
+
+    def anneal(settings: dict[str, Any]) -> dict[str, Any]:
+        options = {"spacing": "even"} | settings  # as in Cho et al.
+        return asdict(log_partition(model, "ais", data=work.seen(), **options))
+
+    for settings in attempts(work.scoring["ais"] | {"seed": work.spec["seed"]}):
+        z = Estimate(**work.remember(["log_z", phase, settings], partial(anneal, settings)))
+        if z.settled:
+            break
+    return z
 
 
 def probes(work: Work, model: Model) -> list[Row]:

@@ -35,7 +35,7 @@ shared:
       stage2_after_sh: {<<: *pretraining, gradient: plain, sampler: {<<: *cast, steps: 1}}
       finetuning: {<<: *dbm, rate: 0.0005}
       unpretrained: {<<: *dbm, rate: 0.001, length: 2}
-      centred: {<<: *dbm, rate: 0.001, length: 2, gradient: centred}  # our control
+      centred: {<<: *dbm, rate: 0.01, length: 2, gradient: centred}  # our control, at stage 2's rate
     architectures:
       L2s: [400, 100]
       L2: [500, 1000]

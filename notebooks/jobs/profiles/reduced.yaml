@@ -1,6 +1,7 @@
 # The papers' architectures and full data. Cho et al. is shortened by one rule for every method and
-# phase: a twentieth of the updates and of the schedule's half-life, and `rate_factor` times the
-# rate. Hu et al. is as in paper.yaml. docs/profiles.md explains the keys.
+# phase: a twentieth of the updates, at a rate that starts at `rate_factor` times the paper's and
+# falls in a straight line to zero. The factor makes a phase's rates add up to the paper's.
+# Hu et al. is as in paper.yaml. docs/profiles.md explains the keys.
 
 resources: {mem_mb: 6000}
 
@@ -16,8 +17,7 @@ publish:
 
 shared:
   # Cho et al., section 6.
-  - &sgd
-    {batch_size: 128, optimiser: sgd, schedule: inverse, half_life: 5000, momentum: 0, weight_decay: 0}
+  - &sgd {batch_size: 128, optimiser: sgd, schedule: linear, momentum: 0, weight_decay: 0}
   - &pretraining {<<: *sgd, rate: 0.01}
   - &cast {name: cast, chains: 128, temperatures: 21, hottest: 0.9, gamma: 10, lag: 50}
   - &dbm
@@ -35,16 +35,15 @@ shared:
       stage2_after_sh: {<<: *pretraining, gradient: plain, sampler: {<<: *cast, steps: 1}}
       finetuning: {<<: *dbm, rate: 0.0005}
       unpretrained: {<<: *dbm, rate: 0.001, length: 2}
-      centred: {<<: *dbm, rate: 0.001, length: 2, gradient: centred}  # our control
+      centred: {<<: *dbm, rate: 0.01, length: 2, gradient: centred}  # our control, at stage 2's rate
     architectures:
       L2s: [400, 100]
       L2: [500, 1000]
       L3: [500, 500, 1000]
       L4: [500, 500, 500, 1000]
     methods: [none, sdae_rbm, dbn_rbm, sh, sh_rbm, sh_fvbm, centred]
-    ais: {chains: 128, steps: 20000}  # 20,001 temperatures
+    ais: {chains: 64, steps: [6000, 24000], spacing: late}
     sample_steps: 5000
-    rate_factor: 20
 
   # Hu et al., section 4. The paper gives PCD(5, 100) and the batch size. The rest is ours.
   - &pcd
@@ -77,8 +76,14 @@ shared:
           {<<: *dense, rate: 0.005, updates: 2000, mean_field_sweeps: 30, mean_field_start: upward}
 
 cho:
-  - &mnist {<<: *cho, dataset: mnist, trained_on: train+valid, paper_updates: 93800, updates: 4690}
-  - &caltech101 {<<: *cho, dataset: caltech101, paper_updates: 66000, updates: 3300}
+  - &mnist
+    <<: *cho
+    dataset: mnist
+    trained_on: train+valid
+    paper_updates: 93800
+    updates: 4690
+    rate_factor: 6.4
+  - &caltech101 {<<: *cho, dataset: caltech101, paper_updates: 66000, updates: 3300, rate_factor: 8}
   - {<<: *mnist, architectures: {L2s: [400, 100]}, seeds: [1, 2]}
   - {<<: *caltech101, architectures: {L2s: [400, 100]}, seeds: [1, 2]}
 
