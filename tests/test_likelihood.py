@@ -108,6 +108,18 @@ def test_the_reverse_pass_exposes_a_mode_that_the_forward_pass_misses():
     assert not z.settled and "NOT SETTLED" in str(z)
 
 
+def test_a_missed_mode_is_exposed_even_if_few_of_the_reverse_chains_start_in_it():
+    """A fifth of the data are one narrow mode with nearly all the mass, and the rest are noise."""
+    rng = np.random.default_rng(0)
+    needle = rng.random(100) < 0.5
+    model = bb.RBM.from_arrays([16 * needle[:, None] - 8], [np.zeros(100), [78 - 8 * needle.sum()]])
+    data = np.vstack([np.tile(needle, (100, 1)), rng.random((400, 100)) < 0.5])
+    z = bb.log_partition(model, "ais", chains=128, steps=200, data=data)
+    truth = bb.log_partition(model, "exact").value
+    assert abs(z.value - z.reverse_value) < 1 and z.reverse_value < truth - 5
+    assert not z.settled and z.high > z.value + 3
+
+
 @pytest.mark.parametrize("depth", DEPTHS)
 def test_the_bound_is_equation_4_for_any_means(depth):
     model = small_dbm(depth)

@@ -63,7 +63,7 @@ def test_paper_follows_section_6_of_cho(paper):
     alone = paper["cho-caltech101-L3-none-seed0"].settings["model"]["finetuning"]
     assert (alone["updates"], alone["rate"]) == (2 * 2000 * 33, 0.001)
     control = paper["cho-caltech101-L3-centred-seed0"].settings["model"]["finetuning"]
-    assert control == alone | {"gradient": "centred"}
+    assert control == alone | {"gradient": "centred", "rate": 0.01}
 
 
 def test_three_methods_share_one_salakhutdinov_pretraining(paper):

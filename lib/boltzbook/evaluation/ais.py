@@ -20,6 +20,7 @@ from boltzbook.sampling import gibbs, mean_field, noise, start
 
 AGREEMENT = 1.0  # nats between the two passes, within which an estimate is settled
 LEAST_ESS = 3.0  # effective chains that a settled estimate has in each pass
+STRANDED = 3.0  # nats by which the reverse chains, each taken alone, may exceed it on average
 _ENOUGH_ROWS = 100  # to take base rates from data
 
 
@@ -61,16 +62,21 @@ def ais(
     few = data is None or len(data) < _ENOUGH_ROWS
     mixed = mixed_chains(model, data, chains, steps, rng) if reverse or few else []
     base = base_biases(model, mixed[0] if few or data is None else data)
-    log_z0 = float(sum(softplus(b.double()).sum() for b in base))
+    log_z0 = base_log_partition(base)
     x = [rng.bernoulli(b.sigmoid().expand(chains, -1)) for b in base]
     gain, error, ess = summarise(anneal(model, base, x, betas, rng)[0])
     value = log_z0 + gain
     low, high, back, settled = value - 3 * error, value + 3 * error, None, False
     if reverse:
-        loss, back_error, back_ess = summarise(anneal(model, base, mixed, betas[::-1], rng)[0])
+        log_w = anneal(model, base, mixed, betas[::-1], rng)[0]
+        loss, back_error, back_ess = summarise(log_w)
         back = log_z0 - loss
-        low, high = min(low, back - 3 * back_error), max(high, back + 3 * back_error)
-        settled = abs(back - value) <= AGREEMENT and min(ess, back_ess) >= LEAST_ESS
+        # A chain in a mode that the forward pass missed has next to no weight, however much of Z
+        # that mode holds. The mean of the weights hides it, and the mean of their logs does not.
+        alone = log_z0 - float(log_w.mean())
+        low, high = min(low, back - 3 * back_error), max(high, back + 3 * back_error, alone)
+        agreed = abs(back - value) <= AGREEMENT and alone - value <= STRANDED
+        settled = agreed and min(ess, back_ess) >= LEAST_ESS
     return Estimate(value, low, high, "ais", settled, back, ess, steps)
 
 
@@ -87,6 +93,11 @@ def base_biases(model: DBM, rows: Tensor) -> States:
     some = rows[:: max(1, len(rows) // 1000)].to(model.device).contiguous()
     layers = [rows, *mean_field(model, some)[1:]]
     return [torch.logit(base_rates(x)).to(model.device, model.dtype) for x in layers]
+
+
+def base_log_partition(base: States) -> float:
+    """log Z of independent units with these biases."""
+    return float(sum(softplus(b.double()).sum() for b in base))
 
 
 def mixed_chains(model: DBM, data: Tensor | None, n: int, steps: int, rng: Rng) -> States:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-#: Raise this when a change to the library alters what a task computes. Nothing else, such as
-#: prose or refactoring, makes a finished task run again.
+#: Raise this when a change to the library alters what a task trains. Nothing else, such as
+#: prose or refactoring, makes a finished task train again.
 ALGORITHM_VERSION = 1
+#: Raise this when a change alters only what is measured. Models are scored again from checkpoints.
+SCORING_VERSION = 2
 
 
 def key(settings: Any) -> str:
@@ -32,7 +34,8 @@ class Task:
     @cached_property
     def id(self) -> str:
         """The name of the task's folder under `runs/<profile>/tasks/`."""
-        return f"{self.name}-{key(self.settings)}"
+        scored = "scoring" in self.settings
+        return f"{self.name}-{key([SCORING_VERSION, self.settings] if scored else self.settings)}"
 
     def parameters(self) -> dict[str, Any]:
         """The entry that the job notebook receives."""

@@ -18,7 +18,7 @@ from torch import Tensor
 
 from boltzbook.data.datasets import Dataset, load_dataset
 from boltzbook.experiments.grid import TRAINED_ON
-from boltzbook.experiments.task import key
+from boltzbook.experiments.task import SCORING_VERSION, key
 from boltzbook.files import write_atomically
 from boltzbook.models import Model, load, save
 
@@ -75,7 +75,7 @@ class Work:
 
     def remember(self, what: list[Any], compute: Callable[[], Any]) -> Any:
         """The JSON value of `compute()`, which an interrupted job need not compute again."""
-        path = self.store / f"{what[0]}-{key(what)}.json"
+        path = self.store / f"{what[0]}-{key([SCORING_VERSION, what])}.json"
         if not path.exists():
             write_atomically(path, json.dumps(compute()).encode())
         return json.loads(path.read_bytes())

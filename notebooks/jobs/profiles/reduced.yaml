@@ -83,7 +83,13 @@ cho:
     paper_updates: 93800
     updates: 4690
     rate_factor: 6.4
-  - &caltech101 {<<: *cho, dataset: caltech101, paper_updates: 66000, updates: 3300, rate_factor: 8}
+  - &caltech101
+    <<: *cho
+    dataset: caltech101
+    paper_updates: 66000
+    updates: 3300
+    rate_factor: 8
+    ais: {chains: 64, steps: 12000, spacing: late}  # no affordable length settles most of these
   - {<<: *mnist, architectures: {L2s: [400, 100]}, seeds: [1, 2]}
   - {<<: *caltech101, architectures: {L2s: [400, 100]}, seeds: [1, 2]}
 
