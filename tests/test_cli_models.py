@@ -15,6 +15,7 @@ from PIL import Image
 
 import boltzbook as bb
 from boltzbook.cli import main
+from boltzbook.evaluation import raise_likelihood
 
 #: Every 4x4 image of upright bars: log p can reach -log 16, and independent pixels get -16 log 2.
 BARS = np.array([[row] * 4 for row in itertools.product([0, 1], repeat=4)], np.uint8)
@@ -60,7 +61,17 @@ def test_a_bound_by_ais_names_its_split_binarisation_and_both_directions(run):
     assert bb.load("m.safetensors").history[-1]["source"] == source
     assert "--binarize sample" in run("evaluate m.safetensors mnist5k --steps 2")
     assert "500 rows of mnist5k (split: valid; binarisation: sample)" in text
-    assert re.search(r"at least -\d.*AIS, 2 steps.*reverse -\d.*(?i:settled).*bound", text)
+    assert re.search(r"at least -\d.*variational.*AIS, 2 steps.*reverse -\d.*(?i:settled)", text)
+
+
+def test_raise_and_the_sampled_bound_say_what_they_are(run):
+    run("train mnist5k --hidden 40 40 --updates 100 --out m.safetensors")
+    command = "evaluate m.safetensors mnist5k --method raise --steps 20 --chains 2 --draws 5"
+    assert re.search(r"importance-sampled bound \(RAISE, 20 steps", run(command))
+    report, digits = json.loads(run(f"{command} --json")), bb.load_dataset("mnist5k")
+    options = {"steps": 20, "chains": 2, "draws": 5, "data": digits.train}
+    expected = raise_likelihood(bb.load("m.safetensors"), digits.test, **options)
+    assert (report["value"], report["estimator"]) == (expected.value, "raise")
 
 
 def test_a_drbn_gets_sample_quality_and_no_likelihood(run):

@@ -80,16 +80,33 @@ def test_reduced_is_paper_under_one_rule(paper):
         for phase in TRAINING:
             if short := task.settings["model"].get(phase):
                 full = paper[name].settings["model"][phase]
-                scaled = {k: full[k] / 20 for k in ("updates", "half_life")}
-                assert short == full | scaled | {"rate": short["rate"]}
-                factors.add(round(short["rate"] / full["rate"], 6))
-    assert len(factors) == 1
+                changed = {"updates": full["updates"] / 20, "schedule": "linear", "rate": 0}
+                assert short | {"half_life": 5000, "rate": 0} == full | changed
+                factors.add((task.dataset, round(short["rate"] / full["rate"], 6)))
+    assert len(factors) == 2  # one for each data set
+
+
+@pytest.mark.parametrize("dataset", ["mnist", "caltech101"])
+def test_a_shortened_phases_rates_add_up_to_the_papers(paper, dataset):
+    def total(tasks):
+        phase = tasks[f"cho-{dataset}-L2-sh-seed0"].settings["model"]["finetuning"]
+        return sum(map(Settings().but(**phase).rate_at, range(phase["updates"])))
+
+    assert total(by_name(content("reduced"))) == pytest.approx(total(paper), rel=0.01)
+
+
+def test_a_modern_model_inherits_all_that_it_does_not_change():
+    profile = content("quick")
+    profile["modern"][0]["models"]["slow"] = {"after": "dbm", "training": {"rate": 0.001}}
+    tasks = by_name(profile)
+    rbm, slow = (tasks[f"modern-mnist5k-{name}"].settings["model"] for name in ("rbm", "slow"))
+    assert slow == rbm | {"hidden": [100, 25], "training": rbm["training"] | {"rate": 0.001}}
 
 
 def test_quick_has_every_method_and_model_of_paper_in_few_jobs(paper):
     def kinds(tasks):
         names = [re.sub(r"5k|-(L\ds?|small)(?=-)|-seed\d", "", name) for name in tasks]
-        return set(names)
+        return {name for name in names if not name.startswith("modern")}
 
     quick = by_name(content("quick"))
     assert kinds(quick) == kinds(paper)
@@ -104,7 +121,7 @@ def test_quick_knows_how_long_each_model_of_hu_is_in_paper():
             assert model["paper_updates"] == same.updates
 
 
-@pytest.mark.parametrize("name", ["quick", "reduced", "paper"])
+@pytest.mark.parametrize("name", ["quick", "reduced", "paper", "modern"])
 def test_a_profile_leans_on_no_default_of_fit(name):
     stated = {"updates", "batch_size", "optimiser", "rate", "schedule", "momentum", "weight_decay"}
     for task in plan.tasks(content(name)):
@@ -132,6 +149,10 @@ def test_only_the_tasks_that_a_change_touches_get_new_ids():
         ("cho", {"architectures": {"../up": [10, 10]}}, "letters, digits"),
         ("cho", {"trained_on": "train+valid", "scored_on": "valid"}, "cannot be scored"),
         ("cho", {"trained_on": "all"}, "cannot be scored"),
+        ("cho", {"ais": {"chains": 8, "steps": []}}, "steps"),
+        ("modern", {"models": {"a": {"after": "b"}}}, "the model that a comes after"),
+        ("modern", {"models": {"a": {"hidden": [9], "training": {}, "stage_one": {}}}}, "both"),
+        ("modern", {"trained_on": "all"}, "cannot be scored"),
         ("hu", {"dataset": "cifar"}, "dataset"),
         ("hu", {"dataset": "horses"}, "no labels"),
         ("hu", {"models": {"m": {"kind": "drbn", "hidden": [5]}}}, "needs `training`"),

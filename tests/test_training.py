@@ -168,6 +168,18 @@ def test_the_schedules(schedule, shares):
     assert [settings.rate_at(n) / 0.01 for n in (0, 5000, 7500)] == pytest.approx(shares)
 
 
+@pytest.mark.parametrize("pause", [3, 8])
+def test_averaging_gives_the_mean_of_the_last_weights_even_across_a_pause(pause, tmp_path):
+    def run(**options):
+        return bb.fit(bb.DBM([16, 6, 4]), X, updates=10, schedule="constant", **options)
+
+    last = [run(stop_after=n).parameters() for n in (7, 8, 9, 10)]
+    run(averaging=0.4, checkpoint=tmp_path / "m.safetensors", stop_after=pause)
+    for name, p in run(averaging=0.4, checkpoint=tmp_path / "m.safetensors").parameters().items():
+        torch.testing.assert_close(p, torch.stack([one[name] for one in last]).mean(0))
+        assert not torch.equal(p, last[-1][name])
+
+
 def test_watching_a_run_records_a_curve_and_changes_nothing():
     def monitor(model):
         return {"nats": bb.log_likelihood(model, X).value}

@@ -20,7 +20,7 @@ from boltzbook.cli.inputs import (
     get_device,
     get_model,
 )
-from boltzbook.errors import BoltzbookError
+from boltzbook.errors import BoltzbookError, require_count
 
 if TYPE_CHECKING:
     from boltzbook.models import Model
@@ -55,9 +55,16 @@ def register(commands: argparse._SubParsersAction) -> None:
     add_data(evaluate, split="test")
     add = evaluate.add_argument
     add("--json", action="store_true", help="print one JSON object")
-    add("--method", choices=["auto", "exact", "ais"], default="auto", help="how to find log Z")
+    methods = ["auto", "exact", "ais", "raise"]
+    add("--method", choices=methods, default="auto", help="how to find log Z")
     add("--steps", type=int, metavar="N", help="of AIS (default: more until both directions agree)")
-    add("--chains", type=int, default=128, metavar="N", help="of AIS (default: 128)")
+    add(
+        "--chains",
+        type=int,
+        metavar="N",
+        help="of AIS (default: 128), or of RAISE for an image (8)",
+    )
+    add("--draws", type=int, default=0, metavar="N", help="for a DBM's importance-sampled bound")
     evaluate.set_defaults(handler=_evaluate)
 
     sample = commands.add_parser("sample", help="draw a model's samples into a PNG")
@@ -148,20 +155,27 @@ def _require_scorable(model: Model, data: Data) -> None:
 def _likelihood(
     model: Model, data: Data, arguments: argparse.Namespace
 ) -> tuple[dict[str, Any], dict[str, str]]:
-    from boltzbook.evaluation import independent_pixels
+    from boltzbook.evaluation import independent_pixels, raise_likelihood
 
-    options = {name: getattr(arguments, name) for name in ("method", "steps", "chains", "seed")}
-    z = bb.log_partition(model, data=data.rows if data.train is None else data.train, **options)
-    estimate = bb.log_likelihood(model, data.rows, log_z=z)
-    baseline = independent_pixels(data.rows if data.train is None else data.train, data.rows)
+    require_count("--draws", arguments.draws, least=0)  # before the long wait for log Z
+    typical = data.rows if data.train is None else data.train
+    shared = {"draws": arguments.draws, "seed": arguments.seed}
+    given = {name: n for name in ("steps", "chains") if (n := getattr(arguments, name)) is not None}
+    if arguments.method == "raise":
+        z, estimate = None, raise_likelihood(model, data.rows, data=typical, **given, **shared)
+    else:
+        options = {"steps": None, "seed": arguments.seed} | given
+        z = bb.log_partition(model, arguments.method, data=typical, **options)
+        estimate = bb.log_likelihood(model, data.rows, log_z=z, **shared)
+    baseline = independent_pixels(typical, data.rows)
     fitted_to = "these rows" if data.train is None else "the training split"
     numbers = asdict(estimate) | {
         "ess": estimate.ess if math.isfinite(estimate.ess) else None,
-        "log_z": z.value,
+        "log_z": z and z.value,
         "independent_pixels": baseline,
     }
     return numbers, {
-        "log-likelihood": f"{estimate}, per row" + "; a variational bound" * estimate.is_bound,
+        "log-likelihood": f"{estimate}, per row",
         "independent pixels": f"{baseline:.2f} nats (fitted to {fitted_to})",
     }
 

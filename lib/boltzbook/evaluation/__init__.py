@@ -5,13 +5,15 @@ from boltzbook.evaluation.likelihood import (
     independent_pixels,
     log_likelihood,
     log_partition,
-    variational_bound,
+    raise_likelihood,
 )
+from boltzbook.evaluation.marginal import variational_bound
 
 __all__ = [
     "Estimate",
     "independent_pixels",
     "log_likelihood",
     "log_partition",
+    "raise_likelihood",
     "variational_bound",
 ]

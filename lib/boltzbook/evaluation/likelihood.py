@@ -6,18 +6,16 @@ from numbers import Real
 from typing import Any
 
 import torch
-from torch import Tensor
-from torch.special import entr
 
 from boltzbook.data.rows import as_rows, base_rates
 from boltzbook.errors import BoltzbookError, require_choice, require_count
 from boltzbook.evaluation import exact
-from boltzbook.evaluation.ais import AGREEMENT, ais, schedule
+from boltzbook.evaluation.ais import AGREEMENT, ais, base_biases, schedule
 from boltzbook.evaluation.estimate import Estimate
-from boltzbook.kernels import Rng, as_float, fixed_weights
-from boltzbook.models import DBM, DRBN, Model, States
-from boltzbook.sampling import mean_field
-from boltzbook.sampling.inference import CHUNK
+from boltzbook.evaluation.marginal import mean_log_marginal
+from boltzbook.evaluation.reverse import reverse_from
+from boltzbook.kernels import Rng
+from boltzbook.models import DBM, DRBN, Model
 
 #: With `steps=None`, AIS tries each of these until its two passes agree closely.
 LADDER = (2_000, 8_000, 24_000)
@@ -58,15 +56,23 @@ def log_partition(
 
 
 def log_likelihood(
-    model: Model, x: Any, *, log_z: Estimate | float | None = None, seed: int = 0, **options: Any
+    model: Model,
+    x: Any,
+    *,
+    log_z: Estimate | float | None = None,
+    draws: int = 0,
+    seed: int = 0,
+    **options: Any,
 ) -> Estimate:
     """The mean of log p(v) over the binary rows `x`, in nats.
 
-    For a DBM too large to enumerate this is the variational bound, and `is_bound` says so. log Z
-    is `log_z`, or else comes from `log_partition` with these options, `steps=None` and `data=x`.
+    For a DBM too large to enumerate this is a lower bound, and `bound` says which: the variational
+    one, or with `draws` the tighter one by importance sampling. log Z is `log_z`, or else comes
+    from `log_partition` with these options, `steps=None` and `data=x`.
     """
     model = _with_energy(model)
     rows = as_rows(x, model.sizes[0], binary=True)
+    require_count("draws", draws, least=0)
     if log_z is None:
         options = {"steps": None, "data": rows} | options
         log_z = log_partition(model, seed=seed, **options)
@@ -76,26 +82,51 @@ def log_likelihood(
     budget = exact.LIMIT if options.get("method") == "exact" else exact.QUICK
     small = exact.marginal_cost(model, len(rows)) <= budget
     if model.depth > 1 and small:
-        total = float(exact.exact_log_marginal(model, rows).sum())
+        mean = float(exact.exact_log_marginal(model, rows).mean())
     else:
-        with fixed_weights(uses=len(rows) // CHUNK):
-            total = sum(_log_marginal(model, v.to(model.device)) for v in rows.split(CHUNK))
-    mean = total / len(rows)
+        mean = mean_log_marginal(model, rows, draws, Rng(seed, model.device, stream=(4,)))
+    is_bound = model.depth > 1 and not small
     return replace(
         z,
         value=mean - z.value,
         low=mean - z.high,
         high=mean - z.low,
         reverse_value=None if z.reverse_value is None else mean - z.reverse_value,
-        is_bound=model.depth > 1 and not small,
+        is_bound=is_bound,
+        bound=("importance-sampled" if draws else "variational") if is_bound else None,
     )
 
 
-def variational_bound(model: DBM, mu: States) -> Tensor:
-    """-E(v, mu) + H(mu), (N,), with v = mu[0]: at most log p(v) + log Z. Cho et al., Eq. 4."""
-    hidden = [as_float(m, model.dtype) for m in mu[1:]]
-    entropy = sum((entr(m) + entr(1 - m)).sum(1) for m in hidden)
-    return entropy - model.energy(mu)
+def raise_likelihood(
+    model: Model,
+    x: Any,
+    *,
+    images: int = 50,
+    chains: int = 8,
+    steps: int = 16_000,
+    draws: int = 0,
+    data: Any = None,
+    seed: int = 0,
+) -> Estimate:
+    """The mean of log p(v) over the binary rows `x` by RAISE, which tends to fall short of it.
+
+    `chains` anneal back from each of `images` rows, picked at random, and the mean of their log Z
+    serves for all rows. `data`, by default `x`, sets the base rates. `draws` is `log_likelihood`'s.
+    """
+    model = _with_energy(model)
+    rows = as_rows(x, model.sizes[0], binary=True)
+    require_count("images", images, least=2)
+    require_count("chains", chains)
+    require_count("steps", steps)
+    require_count("draws", draws, least=0)
+    rng = Rng(seed, model.device)
+    base = base_biases(model, rows if data is None else as_rows(data, model.sizes[0]))
+    order = rng.permutation(len(rows)).to(rows.device)
+    picked = rows[order[torch.arange(images, device=rows.device) % len(rows)]].to(model.device)
+    log_z = reverse_from(model, base, picked, chains, schedule(steps, "late"), rng)[1]
+    value, error = float(log_z.mean()), 3 * float(log_z.std()) / math.sqrt(images)
+    z = Estimate(value, value - error, value + error, "raise", settled=False, steps=steps)
+    return log_likelihood(model, rows, log_z=z, draws=draws, seed=seed)
 
 
 def independent_pixels(train: Any, test: Any) -> float:
@@ -112,13 +143,6 @@ def _as_estimate(log_z: Estimate | float) -> Estimate:
     if not (isinstance(log_z, Real) and math.isfinite(log_z)):
         raise BoltzbookError(f"log_z must be a number or come from log_partition, not {log_z!r}")
     return Estimate(float(log_z), float(log_z), float(log_z), "given", settled=False)
-
-
-def _log_marginal(model: DBM, v: Tensor) -> float:
-    """The sum over rows of log p*(v), or of its bound."""
-    if model.depth == 1:
-        return -float(model.free_energy(v).double().sum())
-    return float(variational_bound(model, mean_field(model, v)).double().sum())
 
 
 def _with_energy(model: Model) -> DBM:

@@ -8,9 +8,10 @@ from boltzbook.errors import BoltzbookError
 from boltzbook.experiments.cho import ChoGrid
 from boltzbook.experiments.grid import Grid
 from boltzbook.experiments.hu import HuGrid
+from boltzbook.experiments.modern import ModernGrid
 from boltzbook.experiments.task import Task
 
-_GRIDS: dict[str, type[Grid]] = {"cho": ChoGrid, "hu": HuGrid}
+_GRIDS: dict[str, type[Grid]] = {"cho": ChoGrid, "hu": HuGrid, "modern": ModernGrid}
 _OTHER_KEYS = ("shared", "optional_datasets", "publish", "resources")
 
 

@@ -9,13 +9,13 @@ from torch import Tensor
 
 from boltzbook import plots
 from boltzbook.data.datasets import Dataset
-from boltzbook.evaluation import Estimate, log_likelihood, log_partition
+from boltzbook.evaluation import Estimate, log_likelihood, log_partition, raise_likelihood
 from boltzbook.evaluation.probes import few_label_errors, layer_accuracies
 from boltzbook.evaluation.quality import nearest, sample_quality
 from boltzbook.experiments.grid import JUDGED, attempts
 from boltzbook.experiments.work import Row, Work, dataset
-from boltzbook.models import DBM, Model
-from boltzbook.sampling import sample
+from boltzbook.models import DBM, RBM, Model
+from boltzbook.sampling import features, sample
 
 SHOWN = 30  # samples in a picture: the first ones
 TRAIN_ROWS = 10_000  # the training score is that of the first so many images
@@ -28,14 +28,43 @@ def likelihood(work: Work, model: DBM, phase: str) -> list[Row]:
     splits = {split: getattr(work.data, split)}
     if work.data.binarize != "sample":  # whose training images are grey
         splits["train"] = work.seen()[:TRAIN_ROWS]
-    rows = []
-    for name, x in splits.items():
-        score = asdict(log_likelihood(model, x, log_z=z))
-        kept = ("value", "low", "high", "reverse_value", "settled", "estimator", "ess")
-        metric = f"{name}_{'bound' if model.depth > 1 else 'loglik'}_nats"
-        row = {"phase": phase, "split": name, "metric": metric, "ais_steps": score["steps"]}
-        rows.append(row | {field: score[field] for field in kept})
+    kind = "bound" if model.depth > 1 else "loglik"
+    return [
+        _estimate_row(log_likelihood(model, x, log_z=z), phase, name, kind)
+        for name, x in splits.items()
+    ]
+
+
+def checks(work: Work, model: DBM) -> list[Row]:
+    """RAISE. For a DBM also the sampled bound, and the likelihood with its upper layers idle."""
+    split, options = work.scoring["split"], work.scoring["checks"] | {"seed": work.spec["seed"]}
+    x = getattr(work.data, split)
+    cautious = work.remember(
+        ["raise", split, options],
+        lambda: asdict(raise_likelihood(model, x, data=work.seen(), **options)),
+    )
+    rows = [_estimate_row(Estimate(**cautious), "trained", split, "raise") | {"settled": None}]
+    if model.depth > 1:
+        z, draws = _log_z(work, model, "trained"), options.get("draws", 0)
+        sampled = log_likelihood(model, x, log_z=z, draws=draws, seed=options["seed"])
+        rows += [_estimate_row(sampled, "trained", split, "sampled_bound")] if draws else []
+        rows += likelihood(work, first_layer_alone(model, work.seen()[:TRAIN_ROWS]), "first_layer")
     return rows
+
+
+def first_layer_alone(model: DBM, x: Tensor) -> DBM:
+    """The RBM that is left when layer 2 is held at its mean over the images `x`."""
+    held = features(model, x)[1].mean(0, keepdim=True)
+    bias = model.connections[1].down(held, model.bias(1))[0]
+    tensors = {"weights.0": model.weights[0], "biases.0": model.biases[0], "biases.1": bias}
+    return RBM.assemble(model.connections[:1], tensors)
+
+
+def _estimate_row(score: Estimate, phase: str, split: str, kind: str) -> Row:
+    kept = ("value", "low", "high", "reverse_value", "settled", "estimator")
+    row = {"phase": phase, "split": split, "metric": f"{split}_{kind}_nats"}
+    row |= {"ais_steps": score.steps, "ess": None if score.estimator == "raise" else score.ess}
+    return row | {field: getattr(score, field) for field in kept}
 
 
 def _log_z(work: Work, model: DBM, phase: str) -> Estimate:

@@ -94,6 +94,7 @@ class _Run:
             index = next(rows)
             batch = {l: x.index_select(0, index) for l, x in self.data.items()}
             self.optimiser.step(self.objective(batch, self.rng), s.rate_at(n - 1))
+            self.optimiser.average(n)
             now = time.monotonic()
             record.update(updates=n, seconds=now - began)
             measure = n % every == 0 or n == s.updates

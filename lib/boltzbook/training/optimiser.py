@@ -29,6 +29,16 @@ class Optimiser:
                 g = self._memory(f"velocity.{name}", p).mul_(s.momentum).add_(g)
             p.add_(g, alpha=min(rate / uses, 3e38))  # a larger alpha is no float32
 
+    def average(self, n: int) -> None:
+        """Count update n toward the mean of the last ones. After the very last, take that mean."""
+        s = self.settings
+        count = n - (s.updates - round(s.averaging * s.updates))
+        if count > 0:
+            for name, p in self.parameters.items():
+                mean = self._memory(f"mean.{name}", p).lerp_(p, 1 / count)
+                if n == s.updates:
+                    p.copy_(mean)
+
     def _adam(self, name: str, p: Tensor, g: Tensor, rate: float) -> None:
         first, second = self._memory(f"first.{name}", p), self._memory(f"second.{name}", p)
         count = self._memory(f"count.{name}", p.view(-1)[0].float())

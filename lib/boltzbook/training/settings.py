@@ -24,6 +24,7 @@ class Settings:
     half_life: float = 5000  # of the "inverse" schedule, in updates
     momentum: float = 0.0  # for "sgd"
     weight_decay: float = 0.0
+    averaging: float = 0.0  # the result is the mean of the parameters over this last share of a run
     gradient: str = "plain"  # or "enhanced" or "centred"
     sampler: Sampler = field(default_factory=PCD)
     mean_field_sweeps: int = 30
@@ -41,7 +42,7 @@ class Settings:
                 require_count(f.name, value, least=0 if f.name == "seed" else 1)
                 object.__setattr__(self, f.name, int(value))
             elif f.type is float:
-                share = f.name in ("momentum", "masking", "dropout", "sparsity")
+                share = f.name in ("momentum", "averaging", "masking", "dropout", "sparsity")
                 if not (isinstance(value, Real) and 0 <= float(value) < (1 if share else math.inf)):
                     limit = "to below 1" if share else "up"
                     raise BoltzbookError(f"{f.name} must be a number from 0 {limit}, not {value!r}")
@@ -82,4 +83,7 @@ class Settings:
 
     def record(self) -> dict[str, Any]:
         """The settings as JSON values, for a checkpoint."""
-        return vars(self) | {"sampler": repr(self.sampler)}
+        record = vars(self) | {"sampler": repr(self.sampler)}
+        if not self.averaging:  # so that a checkpoint that lacks the key resumes too
+            del record["averaging"]
+        return record

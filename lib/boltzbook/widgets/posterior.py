@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from boltzbook.errors import require_choice
-from boltzbook.evaluation.likelihood import variational_bound
+from boltzbook.evaluation.marginal import variational_bound
 from boltzbook.kernels import Rng
 from boltzbook.models import DBM, States
 from boltzbook.sampling import mean_field

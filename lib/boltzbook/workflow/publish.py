@@ -55,7 +55,8 @@ def merge(run_dir: Path, book: Path, profile: Profile | None = None) -> None:
     rows["checkpoint"] = None
     for name, owner in owners.items():
         measured = (rows.profile == owner["profile"]) & rows.task.isin([owner["task"]])
-        rows.loc[measured & ~rows.phase.isin(["after_pretraining"]), "checkpoint"] = name
+        of_other_weights = rows.phase.isin(["after_pretraining", "first_layer"])
+        rows.loc[measured & ~of_other_weights, "checkpoint"] = name
     curves = merged(old_curves, new.curves, results.CURVE_COLUMNS)
     settings = results.read_settings(profile.name, folder) | new.settings
     collect.write(collect.Finished(rows, curves, settings, new.pictures), profile.name, folder)

@@ -120,3 +120,15 @@ hu:
       conv_drbn_no_dense: {<<: *conv, hidden: [24f12s4, 48f3s1]}
   - {<<: *horses, job: hu-horses, trained_on: all}
   - {<<: *horses, job: hu-horses, suffix: -heldout}
+
+modern:
+  - job: modern-digits
+    dataset: mnist5k
+    sample_steps: 300
+    ais: {chains: 32, steps: 1000, spacing: late}
+    checks: {images: 16, chains: 2, steps: 1000, draws: 20}
+    models:
+      rbm:
+        hidden: [100]
+        training: {<<: *pcd, gradient: centred, rate: 0.1, weight_decay: 0.001, updates: 1000}
+      dbm: {after: rbm, hidden: [100, 25]}

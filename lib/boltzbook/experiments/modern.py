@@ -1,0 +1,74 @@
+"""The tasks that go beyond the papers: any RBM or DBM, by any recipe. This needs no torch."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from boltzbook.errors import require_choice
+from boltzbook.experiments import cost
+from boltzbook.experiments.grid import Grid
+from boltzbook.experiments.task import Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """One of a grid's `models`. With one hidden layer it is an RBM."""
+
+    hidden: list[int | str]
+    training: dict[str, Any]  # arguments of `fit`
+    start: dict[str, Any] = field(default_factory=dict)  # arguments of the model's constructor
+    stage_one: dict[str, Any] | None = None  # arguments of `fit`, for a DBN of the even layers
+    stage_two: dict[str, Any] | None = None  # arguments of `stage_two`
+
+    def __post_init__(self) -> None:
+        if (self.stage_one is None) != (self.stage_two is None):
+            raise ValueError("a two-stage start needs both `stage_one` and `stage_two`")
+        if self.stage_two and len(self.hidden) < 2:
+            raise ValueError("a two-stage start needs two or more hidden layers")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModernGrid(Grid):
+    """Each model, once for each seed. One with `after` is an earlier one, but for what it lists."""
+
+    models: dict[str, dict[str, Any]]
+    ais: dict[str, Any]  # arguments of `log_partition`
+    checks: dict[str, Any] | None = None  # arguments of `raise_likelihood`, for further estimates
+    suffix: str = ""  # ends the names of its tasks
+    recipe: str = "modern"
+
+    def tasks(self) -> Iterator[Task]:
+        self.require_held_out()
+        whole: dict[str, dict[str, Any]] = {}
+        for name, entry in self.models.items():
+            changes = {key: value for key, value in entry.items() if key != "after"}
+            if "after" in entry:
+                require_choice(f"the model that {name} comes after", entry["after"], whole)
+                before = whole[entry["after"]]
+                training = before["training"] | changes.get("training", {})
+                changes = before | changes | {"training": training}
+            whole[name] = changes
+        for name, seed in product(whole, self.seeds):
+            yield self._task(name, Recipe(**whole[name]), seed)
+
+    def _task(self, arch: str, recipe: Recipe, seed: int) -> Task:
+        labels = {"arch": arch, "recipe": self.recipe, "paper_fraction": None}
+        settings = {
+            "model": self.data | {"seed": seed} | vars(recipe),
+            "labels": labels | {"after": self.models[arch].get("after")},
+            "scoring": {
+                "split": self.scored_on,
+                "sample_steps": self.sample_steps,
+                "ais": self.ais,
+                "checks": self.checks,
+            },
+        }
+        name = f"modern-{self.dataset}-{arch}{self.suffix}" + (f"-seed{seed}" if seed else "")
+        return Task("modern", name, self.job or name, self.dataset, settings, self._seconds(recipe))
+
+    def _seconds(self, recipe: Recipe) -> float:
+        model, deep = (self.dataset, recipe.hidden), len(recipe.hidden) > 1
+        seconds = cost.training(*model, recipe.training, sweeps=5 * deep)
+        seconds += sum(cost.training(*model, s) for s in (recipe.stage_one, recipe.stage_two) if s)
+        return seconds + cost.ais(*model, self.ais) * (1 + bool(self.checks) * (1 + deep))

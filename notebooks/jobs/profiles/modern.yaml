@@ -1,0 +1,35 @@
+# Beyond the papers. docs/profiles.md explains the keys.
+
+resources: {mem_mb: 6000}
+
+shared:
+  - &plain
+    updates: 5000
+    batch_size: 128
+    optimiser: sgd
+    rate: 0.01
+    schedule: plateau
+    momentum: 0
+    weight_decay: 0
+    gradient: plain
+    sampler: {name: pcd, steps: 1, chains: 128}
+    mean_field_sweeps: 30
+    mean_field_start: upward
+
+modern:
+  # One ingredient at a time, on validation images.
+  - job: modern-ingredients
+    dataset: mnist
+    scored_on: valid
+    sample_steps: 1000
+    ais: {chains: 64, steps: [4000, 16000], spacing: late}
+    models:
+      plain: {hidden: [400, 100], training: *plain}
+      high_rate: {after: plain, training: {rate: 0.1}}
+      centred: {after: high_rate, training: {gradient: centred}}
+      more_sweeps: {after: centred, training: {sampler: {name: pcd, steps: 3, chains: 128}}}
+      decay: {after: more_sweeps, training: {weight_decay: 0.0001}}
+      higher_rate: {after: decay, training: {rate: 0.3}}
+      momentum: {after: decay, training: {rate: 0.03, momentum: 0.9}}
+      adam: {after: decay, training: {optimiser: adam, rate: 0.003}}
+      averaged: {after: decay, training: {schedule: constant, averaging: 0.2}}
