@@ -23,8 +23,8 @@ def test_the_first_layer_alone_feels_the_second_layers_mean(depth):
     ("steps", "tried"), [([1, 900, 2000], [1, 900]), ([1, 2], [1, 2]), (1, [1])]
 )
 def test_ais_is_lengthened_until_it_settles_and_no_further(steps, tried):
-    model, asked = oracle.randomised(bb.RBM(784, 10), scale=0.1), []
-    x = bb.Rng(0).uniform(100, 784) < 0.5
+    model, asked = oracle.randomised(bb.RBM(50, 50), scale=0.4), []
+    x = bb.Rng(0).uniform(100, 50) < 0.5
     work = SimpleNamespace(
         spec={"seed": 0},
         scoring={"split": "test", "ais": {"chains": 32, "steps": steps}},
