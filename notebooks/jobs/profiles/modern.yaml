@@ -33,3 +33,13 @@ modern:
       momentum: {after: decay, training: {rate: 0.03, momentum: 0.9}}
       adam: {after: decay, training: {optimiser: adam, rate: 0.003}}
       averaged: {after: decay, training: {schedule: constant, averaging: 0.2}}
+      both: {after: higher_rate, training: {schedule: constant, averaging: 0.2}}
+      more_chains: {after: higher_rate, training: {sampler: {name: pcd, steps: 3, chains: 512}}}
+      two_stage:
+        after: higher_rate
+        stage_one: {<<: *plain, rate: 0.1, gradient: enhanced, sampler: {name: cd, steps: 1}}
+        stage_two: {<<: *plain, rate: 0.1, gradient: enhanced}
+      no_top_layer: {after: higher_rate, hidden: [400]}
+      wider: {after: higher_rate, hidden: [1000, 100]}
+      deep_and_wide: {after: higher_rate, hidden: [500, 1000]}
+      convolutional: {after: higher_rate, hidden: [24f8s2, 100], start: {pixel_bias: true}}
