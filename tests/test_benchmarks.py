@@ -8,7 +8,7 @@ import torch
 from torch.testing import assert_close
 
 import boltzbook as bb
-from boltzbook.evaluation.likelihood import variational_bound
+from boltzbook.evaluation import variational_bound
 from boltzbook.sampling import mean_field, noise
 from boltzbook.training.gradients import gradient
 

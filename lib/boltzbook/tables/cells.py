@@ -8,8 +8,8 @@ import pandas as pd
 from boltzbook import results
 from boltzbook.tables.names import count
 
-#: The profiles that train the papers' architectures on the full data, the larger first.
-FULL_SIZE = ("paper", "reduced")
+#: The profiles that train models of the papers' sizes on the full data, in order of precedence.
+FULL_SIZE = ("paper", "reduced", "modern")
 #: What tells one measurement of a run from another.
 KEYS = ["data", "arch", "method", "phase", "metric", "features", "n_labels", "saw"]
 UNSETTLED = "†"

@@ -15,6 +15,12 @@ shared:
     sampler: {name: pcd, steps: 1, chains: 128}
     mean_field_sweeps: 30
     mean_field_start: upward
+  - &chosen  # higher_rate, below
+    <<: *plain
+    rate: 0.3
+    weight_decay: 0.0001
+    gradient: centred
+    sampler: {name: pcd, steps: 3, chains: 128}
 
 modern:
   # One ingredient at a time, on validation images.
@@ -43,3 +49,20 @@ modern:
       wider: {after: higher_rate, hidden: [1000, 100]}
       deep_and_wide: {after: higher_rate, hidden: [500, 1000]}
       convolutional: {after: higher_rate, hidden: [24f8s2, 100], start: {pixel_bias: true}}
+
+  # The bound against training time, on the images that Cho et al. train and test on.
+  - &timed
+    job: modern-timed
+    dataset: mnist
+    trained_on: train+valid
+    sample_steps: 1000
+    ais: {chains: 64, steps: [4000, 16000], spacing: late}
+    models:
+      timed_600: {hidden: [400, 100], training: {<<: *chosen, updates: 600}}
+      timed_1250: {after: timed_600, training: {updates: 1250}}
+      timed_2500: {after: timed_600, training: {updates: 2500}}
+  - <<: *timed
+    ais: {chains: 64, steps: [16000, 64000], spacing: late}
+    checks: {images: 50, chains: 4, steps: 16000, draws: 100}
+    models:
+      timed_5000: {hidden: [400, 100], training: *chosen}

@@ -56,7 +56,7 @@ shared:
     momentum: 0
     weight_decay: 0
   - &dense {<<: *pcd, rate: 0.05, updates: 15000}
-  - &conv {<<: *pcd, rate: 0.1, updates: 15000}
+  - &conv {<<: *pcd, rate: 0.2, updates: 15000}
   - &off_at_first {scale: [0.01, 0.03], bias: -2}
   - &frozen {softmax_updates: 6000, softmax_rate: 0.001}
   - &finetuned {<<: *frozen, finetune_updates: 1000, finetune_rate: 0.0001}

@@ -1,0 +1,74 @@
+"""The runs of the modern recipe: what each ingredient adds, and each model's several estimates."""
+
+from typing import Any
+
+import pandas as pd
+
+from boltzbook import results
+from boltzbook.tables.cells import UNSETTLED, select
+from boltzbook.tables.table import Table
+
+PROFILE = "modern"
+_SCORES = ["loglik_nats", "bound_nats"]
+_NOTE = f"{UNSETTLED} marks an AIS estimate that did not settle."
+
+
+def modern_scores(split: str, folder: results.Folder = None) -> pd.DataFrame:
+    """Each modern model's likelihood or variational bound on `split`, by AIS."""
+    metrics = [f"{split}_{score}" for score in _SCORES]
+    return select(results.read_results(folder), profile=PROFILE, phase="trained", metric=metrics)
+
+
+def ingredients(*names: str, folder: results.Folder = None) -> Table:
+    """These models on validation digits, each beside the one that it differs from."""
+    rows = select(modern_scores("valid", folder), dataset="mnist").set_index("arch", drop=False)
+    settings = results.read_settings(PROFILE, folder)
+    lines = []
+    for row in rows.loc[list(names)].itertuples():
+        change = gain = "–"
+        if pd.notna(row.after):
+            before = rows.loc[row.after]
+            change = _changes(*(settings[r.task]["settings"]["model"] for r in (before, row)))
+            gain = f"{row.value - before.value:+.1f} on {row.after}"
+        lines.append([row.arch, change, _marked(row), gain])
+    frame = pd.DataFrame(lines, columns=["model", "what changes", "nats", "gain"])
+    note = f"One seed each. {_NOTE}"
+    return Table("Bound on the validation log-likelihood of thresholded MNIST", frame, note)
+
+
+def estimates(folder: results.Folder = None) -> Table:
+    """All that was measured on the test images, for each modern model that had the checks."""
+    rows = select(results.read_results(folder), profile=PROFILE, split="test")
+    lines = []
+    for task in select(rows, metric="test_raise_nats").task:
+        found = {(r.phase, r.metric): r for r in select(rows, task=task).itertuples()}
+        main = found.get(("trained", "test_bound_nats")) or found["trained", "test_loglik_nats"]
+        others = [
+            found.get(("trained", "test_sampled_bound_nats")),
+            found["trained", "test_raise_nats"],
+            found.get(("first_layer", "test_loglik_nats")),
+        ]
+        model = f"{main.method.upper()} {main.hidden_sizes}, {main.updates:,} updates"
+        lines.append([model, _marked(main), f"{main.reverse_value:.1f}", *map(_marked, others)])
+    heads = ["model", "AIS", "reverse AIS", "sampled bound", "RAISE", "first layer alone"]
+    note = (
+        "A DBM's first two columns hold the variational bound. The sampled bound uses forward AIS, "
+        f"and RAISE the sampled bound. {_NOTE}"
+    )
+    return Table("Test log-likelihoods, in nats", pd.DataFrame(lines, columns=heads), note)
+
+
+def _marked(row: Any) -> str:
+    if row is None:
+        return "–"
+    return f"{row.value:.1f}{UNSETTLED if row.estimator == 'ais' and not row.settled else ''}"
+
+
+def _changes(old: dict[str, Any], new: dict[str, Any]) -> str:
+    def flat(model: dict[str, Any]) -> dict[str, Any]:
+        layers = {"hidden": "-".join(map(str, model["hidden"]))}
+        start = {"start": "two stages" if model["stage_two"] else "random"}
+        training = {key: x for key, x in model["training"].items() if key != "sampler"}
+        return layers | start | training | model["training"]["sampler"]
+
+    return ", ".join(f"{key} {x}" for key, x in flat(new).items() if flat(old).get(key) != x)
