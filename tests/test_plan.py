@@ -139,6 +139,15 @@ def test_only_the_tasks_that_a_change_touches_get_new_ids():
     assert changed == {"cho-mnist5k-small-stage1-dbn-seed0", "cho-mnist5k-small-dbn_rbm-seed0"}
 
 
+def test_a_new_way_of_scoring_leaves_stage_one_and_the_checkpoints_keys_alone(monkeypatch):
+    before = by_name(content("quick"))
+    stale = {name: task.id for name, task in before.items()}
+    monkeypatch.setattr("boltzbook.experiments.task.SCORING_VERSION", 99)
+    for name, task in by_name(content("quick")).items():
+        assert (task.id == stale[name]) == ("scoring" not in task.settings)
+        assert task.settings["model"] == before[name].settings["model"]
+
+
 @pytest.mark.parametrize(
     ("paper", "change", "message"),
     [

@@ -1,6 +1,7 @@
 """Gibbs chains, mean field and inpainting against enumeration."""
 
 from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 import oracle
@@ -258,3 +259,14 @@ def test_a_mask_that_does_not_fit_is_refused(known):
 def test_bad_counts_are_refused_by_name(call, name):
     with pytest.raises(bb.BoltzbookError, match=f"^{name} must be a whole number"):
         call(small_dbm(2))
+
+
+@pytest.mark.parametrize("lower", [[], [3], [3, 3]])
+def test_a_random_start_does_not_let_a_wide_top_layer_silence_the_one_below(lower):
+    """The top two layers inhibit each other. With the top half on, the bound is 50 nats lower."""
+    sizes = [2, *lower, 20, 100]
+    weights = [np.zeros(shape) for shape in pairwise(sizes)]
+    biases = [np.zeros(n) for n in sizes]
+    weights[-1], biases[-2] = weights[-1] - 0.3, biases[-2] + 6
+    mu = mean_field(bb.DBM.from_arrays(weights, biases), bits([[1, 0]] * 50), rng=bb.Rng(0))
+    assert mu[-2].min() > 0.99 and mu[-1].max() < 0.01

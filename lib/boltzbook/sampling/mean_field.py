@@ -22,7 +22,11 @@ def mean_field(
     touch, as in an RBM and in stage 2, one pass gives the exact posterior.
     """
     clamped = clamped if isinstance(clamped, dict) else {0: clamped}
-    free = [l for l in (*model.odd, *model.even) if l not in clamped]
+    # Random means switch on half of a top layer that is mostly off. If they are ever used, they can
+    # silence the layer below for good, so from a random start the top layer's turn comes first.
+    even_first = rng is not None and model.depth in model.even
+    order = (*model.even, *model.odd) if even_first else (*model.odd, *model.even)
+    free = [l for l in order if l not in clamped]
 
     def update(given: Layers, mu: Layers) -> Layers:
         mu = dict(mu)
