@@ -141,8 +141,9 @@ print("the RBM gains over 40 nats on independent pixels:", score.value > baselin
 # **5. Explore**: [watch chains run](5_explore/01_live_chains.ipynb),
 # [draw and complete](5_explore/02_completion.ipynb), [look at units](5_explore/03_units.ipynb),
 # [step through inference](5_explore/04_inference.ipynb),
-# [browse the results](5_explore/05_results_explorer.ipynb), or
-# [train on your own data](5_explore/06_your_own_data.ipynb).
+# [browse the results](5_explore/05_results_explorer.ipynb),
+# [train on your own data](5_explore/06_your_own_data.ipynb), or go
+# [beyond the papers](5_explore/07_beyond_the_papers.ipynb).
 #
 # With a paper open beside you, the [paper map](../docs/paper-map.md) leads from each equation and
 # table to its function, notebook and test. To retrain everything, see

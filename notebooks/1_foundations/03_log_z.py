@@ -173,9 +173,9 @@ print("with 300, the gap is under a third of that:", bool(gap[-1] < gap[0] / 3))
 # the answer.
 #
 # `bb.log_partition` runs both passes, at any depth. It calls an estimate **settled** if they agree
-# within a nat and enough chains count, and its interval covers both. A large model has no exact
-# samples, so the reverse chains start at data and run Gibbs sweeps first: a diagnostic, no longer a
-# guarantee.
+# within a nat, enough chains count, and few reverse chains are stranded in modes that the forward
+# pass never found. Its interval covers both. A large model has no exact samples, so the reverse
+# chains start at data and run Gibbs sweeps first: a diagnostic, no longer a guarantee.
 
 # %%
 z = bb.log_partition(rbm, method="ais", chains=64, steps=1000, seed=0, data=digits.train)

@@ -43,6 +43,10 @@ page.table("cho-table3", tables.bounds(rows, "caltech101", "after_pretraining"))
 # Fair coin flips score $784 \log \frac12 = -543$ nats on any image. The paper's S&H entries are
 # thousands of nats below that, and we do not take them as targets.
 #
+# Many of our estimates here are marked †, even where the two passes agree. Reverse chains that
+# start at a silhouette often stay near it, in a mode that the forward pass never finds. Nothing
+# shows how much probability such modes hold, so the interval reaches far down.
+#
 # ## After finetuning (Table 4)
 
 # %%

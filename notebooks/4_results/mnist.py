@@ -31,6 +31,7 @@ page.table("runs", tables.runs(rows, "mnist"))
 # |---|---|
 # | profile `paper` | the papers' protocols, at full length |
 # | profile `reduced` | the papers' networks and data, with fewer updates |
+# | profile `modern` | the full data, by [our recipes](../5_explore/07_beyond_the_papers.ipynb) |
 # | trial scale | any other profile, such as `quick`. It is no reproduction |
 # | `mnist5k` | 5,000 digits, of which 500 are the test set |
 # | thresholded, sampled | a grey pixel is on if it is above one half, or on with that probability |
@@ -43,12 +44,14 @@ page.table("runs", tables.runs(rows, "mnist"))
 #
 # The score is the variational lower bound on $\log p(v)$, averaged over the test images. It needs
 # $\log Z$, which [annealed importance sampling](../1_foundations/03_log_z.ipynb) (AIS) estimates
-# forwards and in reverse. An estimate is *settled* if the two passes agree and enough chains carry
-# weight. An unsettled one is marked †, and is more likely too high than too low.
+# forwards and in reverse. An estimate is *settled* if the two passes agree, enough chains carry
+# weight, and few reverse chains are stranded in modes of their own. An unsettled one is marked †,
+# and is more likely too high than too low.
 #
 # A method is named by its stage 1 and its stage 2. S&H is the layer-wise pretraining of
-# Salakhutdinov and Hinton. The centred control is ours: no pretraining, and a centred gradient.
-# The paper's networks have these hidden layers; `small` is the trial runs' own.
+# Salakhutdinov and Hinton. The centred control is ours: no pretraining, a centred gradient, and
+# the rate of stage 2. The paper's networks have these hidden layers;
+# `small` is the trial runs' own.
 
 # %%
 print("\n".join(f"{network:4}{sizes}" for network, sizes in names.NETWORKS.items()))

@@ -177,4 +177,4 @@ for name, steps in {"RBM features": [features, StandardScaler()], "raw pixels": 
 # 3. Hide the right half of a held-out shape, and complete it with `bb.inpaint`.
 #
 # Previous: [Results explorer](05_results_explorer.ipynb) ·
-# Back to [the start](../00_start_here.ipynb)
+# Next: [Beyond the papers](07_beyond_the_papers.ipynb)

@@ -62,7 +62,7 @@ def first_layer_alone(model: DBM, x: Tensor) -> DBM:
 
 def _estimate_row(score: Estimate, phase: str, split: str, kind: str) -> Row:
     kept = ("value", "low", "high", "reverse_value", "settled", "estimator")
-    row = {"phase": phase, "split": split, "metric": f"{split}_{kind}_nats"}
+    row: Row = {"phase": phase, "split": split, "metric": f"{split}_{kind}_nats"}
     row |= {"ais_steps": score.steps, "ess": None if score.estimator == "raise" else score.ess}
     return row | {field: getattr(score, field) for field in kept}
 
@@ -71,7 +71,7 @@ def _log_z(work: Work, model: DBM, phase: str) -> Estimate:
     """By the profile's AIS. If it lists several `steps`, by the first that settles, or the last."""
 
     def anneal(settings: dict[str, Any]) -> dict[str, Any]:
-        options = {"spacing": "even"} | settings  # as in Cho et al.
+        options: dict[str, Any] = {"spacing": "even"} | settings  # as in Cho et al.
         return asdict(log_partition(model, "ais", data=work.seen(), **options))
 
     for settings in attempts(work.scoring["ais"] | {"seed": work.spec["seed"]}):

@@ -89,7 +89,7 @@ cho:
     paper_updates: 66000
     updates: 3300
     rate_factor: 8
-    ais: {chains: 64, steps: 12000, spacing: late}  # no affordable length settles most of these
+    ais: {chains: 64, steps: 12000, spacing: late}
   - {<<: *mnist, architectures: {L2s: [400, 100]}, seeds: [1, 2]}
   - {<<: *caltech101, architectures: {L2s: [400, 100]}, seeds: [1, 2]}
 
