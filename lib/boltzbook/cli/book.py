@@ -16,7 +16,9 @@ def register(commands: argparse._SubParsersAction) -> None:
         allow_abbrev=False,
     )
     add = run.add_argument
-    add("--profile", default="quick", help="quick (default), reduced, paper, modern, or a YAML file")
+    add(
+        "--profile", default="quick", help="quick (default), reduced, paper, modern, or a YAML file"
+    )
     add(
         "--only",
         nargs="+",

@@ -32,7 +32,7 @@ shared:
       stage2_after_sh: {<<: *sgd, rate: 0.03, gradient: plain, sampler: {<<: *cast, steps: 1}}
       finetuning: {<<: *dbm, rate: 0.01}
       unpretrained: {<<: *dbm, rate: 0.02, length: 2}
-      centred: {<<: *dbm, rate: 0.02, length: 2, gradient: centred}
+      centred: {<<: *dbm, rate: 0.1, length: 2, gradient: centred}
     architectures: {small: [100, 25]}
     updates: 600
     ais: {chains: 32, steps: 1000}
