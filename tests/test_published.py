@@ -72,6 +72,12 @@ def test_the_readme_quotes_the_published_results():
     assert tables.headline(tables.load()).markdown() in (BOOK / "README.md").read_text("utf-8")
 
 
+def test_the_readme_quotes_the_timed_run():
+    row = tables.select(read_results(), arch="timed_5000", metric="test_bound_nats").iloc[0]
+    quoted = f"{row.value:.1f} nats on MNIST in {row.seconds:.0f} seconds"
+    assert row.settled and quoted in (BOOK / "README.md").read_text("utf-8")
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_links_lead_to_files_and_headings(page):
     for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):

@@ -22,11 +22,7 @@ def mean_field(
     touch, as in an RBM and in stage 2, one pass gives the exact posterior.
     """
     clamped = clamped if isinstance(clamped, dict) else {0: clamped}
-    # Random means switch on half of a top layer that is mostly off. If they are ever used, they can
-    # silence the layer below for good, so from a random start the top layer's turn comes first.
-    even_first = rng is not None and model.depth in model.even
-    order = (*model.even, *model.odd) if even_first else (*model.odd, *model.even)
-    free = [l for l in order if l not in clamped]
+    free = [l for l in update_order(model, rng is not None) if l not in clamped]
 
     def update(given: Layers, mu: Layers) -> Layers:
         mu = dict(mu)
@@ -46,6 +42,16 @@ def mean_field(
     else:
         mu = {l: model.conditional(clamped, l) for l in free}
     return [(clamped | mu)[l] for l in range(model.depth + 1)]
+
+
+def update_order(model: DBM, random_start: bool) -> tuple[int, ...]:
+    """The hidden layers in the order of a sweep: the odd ones and the even ones, in turn.
+
+    Random means switch on half of a top layer that is mostly off. If they are ever used, they can
+    silence the layer below for good, so from a random start the top layer's turn comes first.
+    """
+    odd, even = model.odd, model.even[1:]
+    return (*even, *odd) if random_start and model.depth in even else (*odd, *even)
 
 
 def _input(model: DBM, x: Layers, l: int, given: Tensor | None) -> Tensor:

@@ -10,7 +10,7 @@ from boltzbook.errors import require_choice
 from boltzbook.evaluation.marginal import variational_bound
 from boltzbook.kernels import Rng
 from boltzbook.models import DBM, States
-from boltzbook.sampling import mean_field
+from boltzbook.sampling.mean_field import mean_field, update_order
 from boltzbook.widgets import app
 from boltzbook.widgets.frames import Chart, Frame, Panel
 from boltzbook.widgets.scene import Scene
@@ -21,10 +21,10 @@ SWEEPS = 30
 _SMALLEST = 1e-6  # a change below this is rounding
 
 
-def mean_field_sweep(model: DBM, mu: States) -> States:
-    """The means after updating the odd layers, then the even hidden ones. Cho et al., Eq. 3."""
+def mean_field_sweep(model: DBM, mu: States, random_start: bool) -> States:
+    """The means after updating each hidden layer once. Cho et al., Eq. 3."""
     mu = list(mu)
-    for l in (*model.odd, *model.even[1:]):
+    for l in update_order(model, random_start):
         mu[l] = model.conditional(mu, l)
     return mu
 
@@ -63,7 +63,7 @@ class MeanFieldSteps(Scene):
             self.means.append(mu)
             self.bounds.append(float(variational_bound(self.model, mu)))
             yield
-            old, mu = mu, mean_field_sweep(self.model, mu)
+            old, mu = mu, mean_field_sweep(self.model, mu, self.begin == "random means")
             moves = (float((a - b).abs().max()) for a, b in zip(mu[1:], old[1:], strict=True))
             self.changes.append(max(moves))
 
