@@ -270,3 +270,9 @@ def test_a_random_start_does_not_let_a_wide_top_layer_silence_the_one_below(lowe
     weights[-1], biases[-2] = weights[-1] - 0.3, biases[-2] + 6
     mu = mean_field(bb.DBM.from_arrays(weights, biases), bits([[1, 0]] * 50), rng=bb.Rng(0))
     assert mu[-2].min() > 0.99 and mu[-1].max() < 0.01
+
+
+def test_given_the_odd_layers_mean_field_gives_the_visible_means_too():
+    model, h = small_dbm(2), bits([[1, 0]])
+    (w, _), (b, _, _) = oracle.arrays(model)
+    assert_close(mean_field(model, {1: h})[0], expit(oracle.array(h) @ w.T + b))

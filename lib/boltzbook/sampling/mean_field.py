@@ -45,12 +45,12 @@ def mean_field(
 
 
 def update_order(model: DBM, random_start: bool) -> tuple[int, ...]:
-    """The hidden layers in the order of a sweep: the odd ones and the even ones, in turn.
+    """The layers in the order of a sweep: the odd ones and the even ones, in turn.
 
     Random means switch on half of a top layer that is mostly off. If they are ever used, they can
     silence the layer below for good, so from a random start the top layer's turn comes first.
     """
-    odd, even = model.odd, model.even[1:]
+    odd, even = model.odd, model.even
     return (*even, *odd) if random_start and model.depth in even else (*odd, *even)
 
 

@@ -25,7 +25,8 @@ def mean_field_sweep(model: DBM, mu: States, random_start: bool) -> States:
     """The means after updating each hidden layer once. Cho et al., Eq. 3."""
     mu = list(mu)
     for l in update_order(model, random_start):
-        mu[l] = model.conditional(mu, l)
+        if l:  # the image stays
+            mu[l] = model.conditional(mu, l)
     return mu
 
 
