@@ -13,16 +13,16 @@ _SCORES = ["loglik_nats", "bound_nats"]
 _NOTE = f"{UNSETTLED} marks an AIS estimate that did not settle."
 
 
-def modern_scores(split: str, folder: results.Folder = None) -> pd.DataFrame:
+def modern_scores(split: str) -> pd.DataFrame:
     """Each modern model's likelihood or variational bound on `split`, by AIS."""
     metrics = [f"{split}_{score}" for score in _SCORES]
-    return select(results.read_results(folder), profile=PROFILE, phase="trained", metric=metrics)
+    return select(results.read_results(), profile=PROFILE, phase="trained", metric=metrics)
 
 
-def ingredients(*names: str, folder: results.Folder = None) -> Table:
+def ingredients(*names: str) -> Table:
     """These models on validation digits, each beside the one that it differs from."""
-    rows = select(modern_scores("valid", folder), dataset="mnist").set_index("arch", drop=False)
-    settings = results.read_settings(PROFILE, folder)
+    rows = select(modern_scores("valid"), dataset="mnist").set_index("arch", drop=False)
+    settings = results.read_settings(PROFILE)
     lines = []
     for row in rows.loc[list(names)].itertuples():
         change = gain = "–"
@@ -36,9 +36,9 @@ def ingredients(*names: str, folder: results.Folder = None) -> Table:
     return Table("Bound on the validation log-likelihood of thresholded MNIST", frame, note)
 
 
-def estimates(folder: results.Folder = None) -> Table:
+def estimates() -> Table:
     """All that was measured on the test images, for each modern model that had the checks."""
-    rows = select(results.read_results(folder), profile=PROFILE, split="test")
+    rows = select(results.read_results(), profile=PROFILE, split="test")
     lines = []
     for task in select(rows, metric="test_raise_nats").task:
         found = {(r.phase, r.metric): r for r in select(rows, task=task).itertuples()}
