@@ -7,6 +7,7 @@ import pytest
 from oracle import Table, small_dbm
 
 import boltzbook as bb
+from boltzbook.evaluation.ablation import first_layer_alone
 from boltzbook.experiments import scores
 
 
@@ -16,7 +17,7 @@ def test_the_first_layer_alone_feels_the_second_layers_mean(depth):
     weights, biases = oracle.arrays(model)
     held = oracle.array(bb.features(model, x)[1]).mean(0)
     expected = bb.RBM.from_arrays(weights[:1], [biases[0], biases[1] + weights[1] @ held])
-    oracle.assert_close(Table(scores.first_layer_alone(model, x)).p(), Table(expected).p())
+    oracle.assert_close(Table(first_layer_alone(model, x)).p(), Table(expected).p())
 
 
 @pytest.mark.parametrize(

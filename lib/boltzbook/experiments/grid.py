@@ -72,3 +72,18 @@ class Grid(ABC):
         """The data set's montage and baselines."""
         settings = {"model": {"dataset": self.dataset, "binarize": "threshold"}}
         return Task("data", f"data-{self.dataset}", "data", self.dataset, settings, seconds=2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelGrid(Grid):
+    """A grid that lists its models by name, and has one task for each model and seed."""
+
+    models: dict[str, dict[str, Any]]
+    suffix: str = ""  # ends the names of its tasks
+
+    def task(
+        self, notebook: str, arch: str, seed: int, settings: dict[str, Any], seconds: float
+    ) -> Task:
+        """The task of the model called `arch`."""
+        name = f"{notebook}-{self.dataset}-{arch}{self.suffix}" + (f"-seed{seed}" if seed else "")
+        return Task(notebook, name, self.job or name, self.dataset, settings, seconds)

@@ -7,7 +7,7 @@ from typing import Any
 
 from boltzbook.errors import require_choice
 from boltzbook.experiments import cost
-from boltzbook.experiments.grid import JUDGED, Grid
+from boltzbook.experiments.grid import JUDGED, ModelGrid
 from boltzbook.experiments.task import Task
 
 
@@ -45,13 +45,11 @@ class Entry:
 
 
 @dataclass(frozen=True, kw_only=True)
-class HuGrid(Grid):
+class HuGrid(ModelGrid):
     """Each model, once for each seed."""
 
-    models: dict[str, dict[str, Any]]
     n_labels: tuple[int, ...] = ()
     draws: int = 10  # of labelled images
-    suffix: str = ""  # ends the names of its tasks
 
     def tasks(self) -> Iterator[Task]:
         for (arch, entry), seed in product(self.models.items(), self.seeds):
@@ -75,8 +73,7 @@ class HuGrid(Grid):
                 "draws": self.draws,
             },
         }
-        name = f"hu-{self.dataset}-{arch}{self.suffix}" + (f"-seed{seed}" if seed else "")
-        return Task("hu", name, self.job or name, self.dataset, settings, self._seconds(entry))
+        return self.task("hu", arch, seed, settings, self._seconds(entry))
 
     def _seconds(self, entry: Entry) -> float:
         model = self.dataset, entry.hidden

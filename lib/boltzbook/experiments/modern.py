@@ -7,7 +7,7 @@ from typing import Any
 
 from boltzbook.errors import require_choice
 from boltzbook.experiments import cost
-from boltzbook.experiments.grid import Grid
+from boltzbook.experiments.grid import ModelGrid
 from boltzbook.experiments.task import Task
 
 
@@ -29,13 +29,11 @@ class Recipe:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModernGrid(Grid):
+class ModernGrid(ModelGrid):
     """Each model, once for each seed. One with `after` is an earlier one, but for what it lists."""
 
-    models: dict[str, dict[str, Any]]
     ais: dict[str, Any]  # arguments of `log_partition`
     checks: dict[str, Any] | None = None  # arguments of `raise_likelihood`, for further estimates
-    suffix: str = ""  # ends the names of its tasks
     recipe: str = "modern"
 
     def tasks(self) -> Iterator[Task]:
@@ -64,8 +62,7 @@ class ModernGrid(Grid):
                 "checks": self.checks,
             },
         }
-        name = f"modern-{self.dataset}-{arch}{self.suffix}" + (f"-seed{seed}" if seed else "")
-        return Task("modern", name, self.job or name, self.dataset, settings, self._seconds(recipe))
+        return self.task("modern", arch, seed, settings, self._seconds(recipe))
 
     def _seconds(self, recipe: Recipe) -> float:
         model, deep = (self.dataset, recipe.hidden), len(recipe.hidden) > 1

@@ -10,12 +10,13 @@ from torch import Tensor
 from boltzbook import plots
 from boltzbook.data.datasets import Dataset
 from boltzbook.evaluation import Estimate, log_likelihood, log_partition, raise_likelihood
+from boltzbook.evaluation.ablation import first_layer_alone
 from boltzbook.evaluation.probes import few_label_errors, layer_accuracies
 from boltzbook.evaluation.quality import nearest, sample_quality
 from boltzbook.experiments.grid import JUDGED, attempts
 from boltzbook.experiments.work import Row, Work, dataset
-from boltzbook.models import DBM, RBM, Model
-from boltzbook.sampling import features, sample
+from boltzbook.models import DBM, Model
+from boltzbook.sampling import sample
 
 SHOWN = 30  # samples in a picture: the first ones
 TRAIN_ROWS = 10_000  # the training score is that of the first so many images
@@ -50,14 +51,6 @@ def checks(work: Work, model: DBM) -> list[Row]:
         rows += [_estimate_row(sampled, "trained", split, "sampled_bound")] if draws else []
         rows += likelihood(work, first_layer_alone(model, work.seen()[:TRAIN_ROWS]), "first_layer")
     return rows
-
-
-def first_layer_alone(model: DBM, x: Tensor) -> DBM:
-    """The RBM that is left when layer 2 is held at its mean over the images `x`."""
-    held = features(model, x)[1].mean(0, keepdim=True)
-    bias = model.connections[1].down(held, model.bias(1))[0]
-    tensors = {"weights.0": model.weights[0], "biases.0": model.biases[0], "biases.1": bias}
-    return RBM.assemble(model.connections[:1], tensors)
 
 
 def _estimate_row(score: Estimate, phase: str, split: str, kind: str) -> Row:
