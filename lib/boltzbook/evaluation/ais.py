@@ -6,6 +6,7 @@ log p*_beta(x) = (1 - beta) b_A . x - beta E(x). The even layers are summed out 
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import torch
@@ -17,11 +18,13 @@ from boltzbook.evaluation.estimate import Estimate
 from boltzbook.kernels import Rng, as_float, fixed_weights, softplus_gain
 from boltzbook.models import DBM, States
 from boltzbook.sampling import gibbs, mean_field, noise, start
+from boltzbook.sampling.modes import Mode
 
 AGREEMENT = 1.0  # nats between the two passes, within which an estimate is settled
 LEAST_ESS = 3.0  # effective chains that a settled estimate has in each pass
 STRANDED = 3.0  # nats by which the reverse chains, each taken alone, may exceed it on average
 _ENOUGH_ROWS = 100  # to take base rates from data
+_FROM_MODE = 2000  # steps, at most, on the short path from a mode's own means
 
 
 def anneal(
@@ -58,16 +61,37 @@ def ais(
     model: DBM, data: Tensor | None, chains: int, betas: Sequence[float], reverse: bool, rng: Rng
 ) -> Estimate:
     """log Z from `chains` runs through `betas`, and from as many back."""
-    steps = len(betas) - 1
     few = data is None or len(data) < _ENOUGH_ROWS
-    mixed = mixed_chains(model, data, chains, steps, rng) if reverse or few else []
+    mixed = mixed_chains(model, data, chains, len(betas) - 1, rng) if reverse or few else []
     base = base_biases(model, mixed[0] if few or data is None else data)
+    return _passes(model, base, mixed if reverse else None, chains, betas, rng)
+
+
+def with_mode(model: DBM, z: Estimate, mode: Mode, chains: int, rng: Rng) -> Estimate:
+    """`z`, unless `mode` alone outweighs it. Then log Z is estimated afresh, from that mode.
+
+    Where one mode was missed there may be others, so such an estimate is never settled.
+    """
+    if mode.log_mass <= z.value + AGREEMENT:
+        return z
+    base = [mean[0].logit(eps=1e-3) for mean in mode.means]
+    mixed = gibbs(model, mode.draw(chains, rng), rng, 50).states
+    new = _passes(model, base, mixed, chains, schedule(min(z.steps, _FROM_MODE), "late"), rng)
+    value, low = max(new.value, mode.log_mass), max(new.low, mode.log_mass)
+    high = max(value, new.high, z.high)
+    return replace(new, value=value, low=low, high=high, settled=False, missed=value - z.value)
+
+
+def _passes(
+    model: DBM, base: States, mixed: States | None, chains: int, betas: Sequence[float], rng: Rng
+) -> Estimate:
+    """The forward pass from `base` and, if there are `mixed` chains, the reverse pass from them."""
     log_z0 = base_log_partition(base)
     x = [rng.bernoulli(b.sigmoid().expand(chains, -1)) for b in base]
     gain, error, ess = summarise(anneal(model, base, x, betas, rng)[0])
     value = log_z0 + gain
     low, high, back, settled = value - 3 * error, value + 3 * error, None, False
-    if reverse:
+    if mixed:
         log_w = anneal(model, base, mixed, betas[::-1], rng)[0]
         loss, back_error, back_ess = summarise(log_w)
         back = log_z0 - loss
@@ -77,7 +101,7 @@ def ais(
         low, high = min(low, back - 3 * back_error), max(high, back + 3 * back_error, alone)
         agreed = abs(back - value) <= AGREEMENT and alone - value <= STRANDED
         settled = agreed and min(ess, back_ess) >= LEAST_ESS
-    return Estimate(value, low, high, "ais", settled, back, ess, steps)
+    return Estimate(value, low, high, "ais", settled, back, ess, len(betas) - 1)
 
 
 def summarise(log_w: Tensor) -> tuple[float, float, float]:

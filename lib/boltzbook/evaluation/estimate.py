@@ -22,6 +22,7 @@ class Estimate:
     steps: int = 0  # temperatures in each pass
     is_bound: bool = False  # a lower bound on the log-likelihood, given log Z
     bound: str | None = None  # which one: "variational" or "importance-sampled"
+    missed: float = 0.0  # nats of log Z that annealing missed, in a mode that a search then found
 
     def __float__(self) -> float:
         return self.value
@@ -36,6 +37,8 @@ class Estimate:
             return f"{text} ({self.estimator} log Z)"
         if self.reverse_value is None:
             verdict = "not checked in reverse"
+        elif self.missed:
+            verdict = f"NOT SETTLED: {self.missed:.1f} nats lay in a mode that annealing had missed"
         else:
             verdict = f"reverse {self.reverse_value:.2f}, "
             verdict += "settled" if self.settled else "NOT SETTLED: anneal for more steps"

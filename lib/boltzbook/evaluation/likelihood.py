@@ -6,16 +6,18 @@ from numbers import Real
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from boltzbook.data.rows import as_rows, base_rates
 from boltzbook.errors import BoltzbookError, require_choice, require_count
 from boltzbook.evaluation import exact
-from boltzbook.evaluation.ais import AGREEMENT, ais, base_biases, schedule
+from boltzbook.evaluation.ais import AGREEMENT, ais, base_biases, schedule, with_mode
 from boltzbook.evaluation.estimate import Estimate
 from boltzbook.evaluation.marginal import mean_log_marginal
 from boltzbook.evaluation.reverse import reverse_from
 from boltzbook.kernels import Rng
 from boltzbook.models import DBM, DRBN, Model
+from boltzbook.sampling.modes import STRAY, Mode, heaviest_mode
 
 #: With `steps=None`, AIS tries each of these until its two passes agree closely.
 LADDER = (2_000, 8_000, 24_000)
@@ -37,6 +39,7 @@ def log_partition(
     `data` sets the base rates that AIS starts from, and where its reverse chains begin; without
     it, a Gibbs run from noise does. `steps=None` anneals for longer and longer, up to `LADDER`'s
     end, until the two passes agree. `spacing="even"` spaces the temperatures as Cho et al. do.
+    `reverse=False` leaves out both checks: the reverse pass, and the search for a missed mode.
     """
     model = _with_energy(model)
     require_choice("method", method, ("auto", "exact", "ais"))
@@ -47,10 +50,11 @@ def log_partition(
     if method == "exact" or (method == "auto" and exact.partition_cost(model) <= exact.QUICK):
         value = exact.exact_log_partition(model)
         return Estimate(value, value, value, "exact", settled=True, reverse_value=value)
-    rng = Rng(seed, model.device)
+    rng, mode = Rng(seed, model.device), _search(model, rows, seed) if reverse else None
     for n in (steps,) if steps else LADDER if reverse else LADDER[-1:]:
         z = ais(model, rows, chains, schedule(n, spacing), reverse, rng)
-        if z.settled and z.high - z.low <= AGREEMENT:
+        z = with_mode(model, z, mode, chains, rng) if mode else z
+        if (z.settled and z.high - z.low <= AGREEMENT) or z.missed > STRAY:
             break
     return z
 
@@ -112,6 +116,7 @@ def raise_likelihood(
 
     `chains` anneal back from each of `images` rows, picked at random, and the mean of their log Z
     serves for all rows. `data`, by default `x`, sets the base rates. `draws` is `log_likelihood`'s.
+    If a search finds a mode that outweighs that log Z, the result is by AIS from there instead.
     """
     model = _with_energy(model)
     rows = as_rows(x, model.sizes[0], binary=True)
@@ -126,6 +131,7 @@ def raise_likelihood(
     log_z = reverse_from(model, base, picked, chains, schedule(steps, "late"), rng)[1]
     value, error = float(log_z.mean()), 3 * float(log_z.std()) / math.sqrt(images)
     z = Estimate(value, value - error, value + error, "raise", settled=False, steps=steps)
+    z = with_mode(model, z, _search(model, rows, seed), images, rng)
     return log_likelihood(model, rows, log_z=z, draws=draws, seed=seed)
 
 
@@ -135,6 +141,10 @@ def independent_pixels(train: Any, test: Any) -> float:
     rows = as_rows(test, len(p), binary=True)
     on = rows.sum(0, dtype=torch.float64) / len(rows)
     return float(on @ p.log() + (1 - on) @ (1 - p).log())
+
+
+def _search(model: DBM, rows: Tensor | None, seed: int) -> Mode:
+    return heaviest_mode(model, rows, Rng(seed, model.device, stream=(5,)))
 
 
 def _as_estimate(log_z: Estimate | float) -> Estimate:

@@ -17,6 +17,7 @@ from boltzbook.experiments.grid import JUDGED, attempts
 from boltzbook.experiments.work import Row, Work, dataset
 from boltzbook.models import DBM, Model
 from boltzbook.sampling import sample
+from boltzbook.sampling.modes import STRAY
 
 SHOWN = 30  # samples in a picture: the first ones
 TRAIN_ROWS = 10_000  # the training score is that of the first so many images
@@ -61,7 +62,10 @@ def _estimate_row(score: Estimate, phase: str, split: str, kind: str) -> Row:
 
 
 def _log_z(work: Work, model: DBM, phase: str) -> Estimate:
-    """By the profile's AIS. If it lists several `steps`, by the first that settles, or the last."""
+    """By the profile's AIS. If it lists several `steps`, by the first that settles, or the last.
+
+    More steps would not reach a stray mode, so finding one ends the list too.
+    """
 
     def anneal(settings: dict[str, Any]) -> dict[str, Any]:
         options: dict[str, Any] = {"spacing": "even"} | settings  # as in Cho et al.
@@ -69,7 +73,7 @@ def _log_z(work: Work, model: DBM, phase: str) -> Estimate:
 
     for settings in attempts(work.scoring["ais"] | {"seed": work.spec["seed"]}):
         z = Estimate(**work.remember(["log_z", phase, settings], partial(anneal, settings)))
-        if z.settled:
+        if z.settled or z.missed > STRAY:
             break
     return z
 

@@ -9,6 +9,9 @@ from boltzbook.errors import BoltzbookError, require_count
 from boltzbook.kernels import Rng
 from boltzbook.models import Model, States
 from boltzbook.sampling.gibbs import Chains, gibbs
+from boltzbook.sampling.modes import Mode
+
+_STRAYS = slice(0, None, 8)  # the persistent chains that begin in a stray mode, if there is one
 
 
 @dataclass
@@ -20,6 +23,7 @@ class Sampler:
 
     steps: int = 1  # Gibbs sweeps for each update
     state: dict[str, Tensor] = field(default_factory=dict, init=False, repr=False, compare=False)
+    stray: Mode | None = field(default=None, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         for f in fields(self):
@@ -32,10 +36,17 @@ class Sampler:
         raise NotImplementedError
 
     def _recall(self, positive: States, n: int, rng: Rng) -> States:
-        """The persistent chains; the first time, n chains drawn from the positive phase."""
+        """The persistent chains; the first time, n chains drawn from the positive phase.
+
+        Some begin in the `stray` mode instead, so that the gradient wears it down.
+        """
         if "x0" not in self.state:
             rows = torch.arange(n, device=rng.device) % len(positive[0])
-            self._keep([rng.bernoulli(x[rows]) for x in positive])
+            first = [rng.bernoulli(x[rows]) for x in positive]
+            if self.stray:
+                for x, there in zip(first, self.stray.draw(n, rng), strict=True):
+                    x[_STRAYS] = there[_STRAYS]
+            self._keep(first)
         kept = [self.state[f"x{l}"] for l in range(len(positive) + 1) if f"x{l}" in self.state]
         if [x.shape[1] for x in kept] != [x.shape[1] for x in positive]:
             raise BoltzbookError(f"this {self} holds the chains of another model: make a new one")

@@ -9,8 +9,10 @@ from torch import Tensor
 
 from boltzbook.data.rows import as_array, as_rows, base_rates, image_shape
 from boltzbook.errors import BoltzbookError
+from boltzbook.kernels import Rng
 from boltzbook.models import DAE, DBM, DRBN, RBM, Model, Stack, load, save
 from boltzbook.sampling import CD, PCD, features
+from boltzbook.sampling.modes import stray_mode
 from boltzbook.training.loop import Watch, train
 from boltzbook.training.objectives import Boltzmann, Denoising, Joint
 from boltzbook.training.resume import same_record
@@ -57,7 +59,11 @@ def fit(model: M, x: Any, **options: Any) -> M:
     settings, watch = split_options(default_settings(model, len(rows)), options)
     if isinstance(model, DBM):
         start_at_base_rates(model, rows)
-        train(model, Boltzmann(model, settings), {0: rows}, watch)
+        objective = Boltzmann(model, settings)
+        if model.history and model.depth > 1:
+            rng = Rng(settings.seed, model.device, stream=(5,))
+            objective.sampler.stray = stray_mode(model, rows, rng)
+        train(model, objective, {0: rows}, watch)
     elif isinstance(model, DRBN):
         train(model, Joint(model, settings), {0: rows}, watch)
     else:
