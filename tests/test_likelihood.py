@@ -13,7 +13,7 @@ from scipy.special import entr, expit, logsumexp
 import boltzbook as bb
 from boltzbook.data.download import fetch
 from boltzbook.evaluation import independent_pixels, variational_bound
-from boltzbook.evaluation.ais import anneal
+from boltzbook.evaluation.ais import ais, anneal, schedule
 from boltzbook.evaluation.exact import exact_distribution, exact_log_marginal
 
 PUBLISHED_LOG_Z, PUBLISHED_LIKELIHOOD = 451.28, -86.34  # Salakhutdinov and Murray, 2008
@@ -102,7 +102,7 @@ def test_the_reverse_pass_exposes_a_mode_that_the_forward_pass_misses():
     """The data are two narrow modes with nearly all the mass; their base rates are a wide third."""
     patterns = np.eye(2).repeat(50, 1)
     model = bb.RBM.from_arrays([8 * patterns.T - 4], [np.zeros(100), np.full(2, -122.0)])
-    z = bb.log_partition(model, "ais", chains=64, steps=100, data=patterns.repeat(100, 0))
+    z = ais(model, bits(patterns.repeat(100, 0)), 64, schedule(100, "late"), True, bb.Rng(0))
     truth = bb.log_partition(model, "exact").value
     assert z.value < truth - 5 and z.low < truth < z.high
     assert not z.settled and "NOT SETTLED" in str(z)
@@ -114,7 +114,7 @@ def test_a_missed_mode_is_exposed_even_if_few_of_the_reverse_chains_start_in_it(
     needle = rng.random(100) < 0.5
     model = bb.RBM.from_arrays([16 * needle[:, None] - 8], [np.zeros(100), [78 - 8 * needle.sum()]])
     data = np.vstack([np.tile(needle, (100, 1)), rng.random((400, 100)) < 0.5])
-    z = bb.log_partition(model, "ais", chains=128, steps=200, data=data)
+    z = ais(model, bits(data), 128, schedule(200, "late"), True, bb.Rng(0))
     truth = bb.log_partition(model, "exact").value
     assert abs(z.value - z.reverse_value) < 1 and z.reverse_value < truth - 5
     assert not z.settled and z.high > z.value + 3

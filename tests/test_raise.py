@@ -94,7 +94,7 @@ def test_raise_is_not_flattered_by_a_mode_that_forward_ais_misses():
     model = bb.RBM.from_arrays([8 * patterns.T - 4], [np.zeros(100), np.full(2, -122.0)])
     x = patterns.repeat(100, 0)
     truth = bb.log_likelihood(model, x, method="exact").value
-    assert bb.log_likelihood(model, x, method="ais", steps=100).value > truth + 5
+    assert bb.log_likelihood(model, x, method="ais", steps=100, reverse=False).value > truth + 5
     assert raise_likelihood(model, x, steps=100).value < truth
 
 
