@@ -19,7 +19,9 @@ from torch.nn.functional import softplus
 import boltzbook as bb
 from boltzbook import plots
 from boltzbook.evaluation import independent_pixels
+from boltzbook.evaluation.ais import ais, schedule
 from boltzbook.evaluation.exact import all_states
+from boltzbook.sampling.modes import heaviest_mode
 
 plots.use_style()
 
@@ -197,7 +199,8 @@ bias = log_z + 5 + rbm.free_energy(needle) - (w * needle).sum()
 trap = bb.RBM.from_arrays([torch.cat([W, w.T], dim=1)], [b, torch.cat([c, bias])])
 truth = bb.log_partition(trap, method="exact").value
 
-z = bb.log_partition(trap, method="ais", chains=64, steps=1000, seed=0, data=digits.train)
+betas = schedule(1000, spacing="late")
+z = ais(trap, digits.train, chains=64, betas=betas, reverse=True, rng=rng)  # the two passes alone
 print(f"forward ≈ {z.value:.2f}, reverse ≈ {z.reverse_value:.2f}, exact ≈ {truth:.2f}")
 print("the two passes agree within 2 nats:", abs(z.value - z.reverse_value) < 2)
 print("both are over 3 nats too low:", max(z.value, z.reverse_value) < truth - 3)
@@ -207,23 +210,40 @@ print("both are over 3 nats too low:", max(z.value, z.reverse_value) < truth - 3
 # digit with about 5 nats too many. The reverse pass sees a missed mode only so far as its chains
 # start there. Exact samples nearly all would; chains from the data do not. Our trap is artificial,
 # but training can leave such modes behind, for the same reason that AIS misses them: no chain went
-# there to push them down.
+# there to push them down. [Layer-wise pretraining does](../4_results/mnist.ipynb), at full size.
 #
+# So `bb.log_partition` also goes looking. Give every unit a mean $\mu$, and let $H$ be the entropy
+# of independent units with those means. Whatever the means are,
+#
+# $$\log Z \ge -E(\mu) + H(\mu). \tag{5}$$
+#
+# Setting each layer in turn to its conditional means raises the right side until it rests in a
+# mode. The library does so from many odd starts, such as a whole layer switched on. A mode that
+# lifts Eq. 5 above the estimate is *proof* that AIS missed it, and AIS is then run from there.
+
+# %%
+mode = heaviest_mode(trap, digits.train, rng)
+print("the heaviest mode found is the planted image:", (mode.means[0] > 0.5).equal(needle))
+z = bb.log_partition(trap, method="ais", chains=64, steps=1000, seed=0, data=digits.train)
+print(f"log Z ≈ {z.value:.2f}, of which annealing had missed ≈ {z.missed:.1f} nats")
+print("within a tenth of a nat of the exact value:", abs(z.value - truth) < 0.1)
+
+# %% [markdown]
 # ## What we found
 #
 # - $\log Z$ is exact if one layer is small enough to list. Otherwise AIS estimates it.
 # - Forward AIS tends to put $\log Z$ too low, and so a likelihood too high. Most published figures
 #   for Boltzmann machines, those of Cho et al. included, come from a forward pass alone.
 # - Passes that disagree show that an estimate is unreliable. Passes that agree are evidence, not
-#   proof. This book's results give both.
+#   proof, and a search for missed modes is worth its small cost. Our results use all three.
 #
 # **Things to try**
 #
 # 1. Set `b0` to zeros, a base of fair coins. How many more steps does the same accuracy take?
 # 2. Train with `optimiser="adam"`, `rate=0.01` and `weight_decay=0`. The weights grow much larger.
 #    Is AIS still right?
-# 3. Estimate the trap's $\log Z$ with `data=needle.repeat(200, 1)`, which puts both the base and
-#    the reverse chains on the planted image. Which modes does AIS find now?
+# 3. Plant a second trap, as heavy as the first. How far off is the estimate now? Can you build a
+#    mode that the search does not find?
 #
 # Previous: [Gibbs sampling, CD and PCD](02_gibbs_and_pcd.ipynb) ·
 # Next: [Deep Boltzmann machines](../2_two_stage/01_dbm.ipynb)

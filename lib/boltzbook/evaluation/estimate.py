@@ -16,7 +16,7 @@ class Estimate:
     low: float
     high: float
     estimator: str  # "exact", "ais", "raise" or "given": how log Z was found
-    settled: bool  # exact, or the passes agree, enough chains carry weight and few are stranded
+    settled: bool  # exact, or the passes agree, enough chains carry weight, and no mode was missed
     reverse_value: float | None = None  # from the reverse pass, if there was one
     ess: float = float("inf")  # the forward pass's effective number of chains
     steps: int = 0  # temperatures in each pass
