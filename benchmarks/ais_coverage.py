@@ -50,8 +50,7 @@ def trials(build: Callable[[int], Subject], seeds: range) -> Iterator[dict[str, 
         yield {
             "models": True,
             "covered": z.low <= exact <= z.high,
-            "passes agree": (agree := abs(z.value - z.reverse_value) <= 1),
-            "agree, yet wrong": agree and wrong,
+            "mended by the search": z.missed > 0,
             "settled": z.settled,
             "settled, yet wrong": z.settled and wrong,
         }
