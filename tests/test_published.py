@@ -34,7 +34,7 @@ def test_a_shipped_model_is_that_of_its_rows(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["mnist-dbm", "mnist-rbm", "caltech101-dbm"])
+@pytest.mark.parametrize("name", ["mnist-dbm", "mnist-deep-dbm", "mnist-rbm", "caltech101-dbm"])
 def test_a_shipped_model_scores_its_published_likelihood(name):
     row = measured(name, metric=["test_bound_nats", "test_loglik_nats"])
     data = bb.load_dataset(row.dataset, binarize=row.binarize)

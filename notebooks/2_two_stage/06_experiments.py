@@ -101,7 +101,8 @@ pd.concat({"MNIST": bounds(1), "silhouettes": bounds(3)})
 # On MNIST they are below independent pixels, which score about $-206$, and stage 2 lowers the bound
 # that it is meant to raise. On the silhouettes they are far below fair coins, which score
 # $784 \log \frac12 = -543$. [Our small S&H models](05_swapping_parts.ipynb) of digits show no such
-# thing, so we do not treat these columns as targets.
+# thing, but [our full-size ones do](../4_results/mnist.ipynb). Their pretraining never looks far
+# from the data, and leaves a mode out there that takes nearly all the probability.
 #
 # ## The paper's probes
 #

@@ -41,7 +41,8 @@ page.table("cho-table3", tables.bounds(rows, "caltech101", "after_pretraining"))
 
 # %% [markdown]
 # Fair coin flips score $784 \log \frac12 = -543$ nats on any image. The paper's S&H entries are
-# thousands of nats below that, and we do not take them as targets.
+# thousands of nats below that. Ours are nowhere near so low, though several are pulled down by
+# [a mode far from the data](mnist.ipynb), as on MNIST.
 #
 # Many of our estimates here are marked †, even where the two passes agree. Reverse chains that
 # start at a silhouette often stay near it, in a mode that the forward pass never finds. Nothing

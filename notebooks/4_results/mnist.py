@@ -45,8 +45,8 @@ page.table("runs", tables.runs(rows, "mnist"))
 # The score is the variational lower bound on $\log p(v)$, averaged over the test images. It needs
 # $\log Z$, which [annealed importance sampling](../1_foundations/03_log_z.ipynb) (AIS) estimates
 # forwards and in reverse. An estimate is *settled* if the two passes agree, enough chains carry
-# weight, and few reverse chains are stranded in modes of their own. An unsettled one is marked †,
-# and is more likely too high than too low.
+# weight, and no sign is found of a mode that they missed. An unsettled one is marked †, and is more
+# likely too high than too low.
 #
 # A method is named by its stage 1 and its stage 2. S&H is the layer-wise pretraining of
 # Salakhutdinov and Hinton. The centred control is ours: no pretraining, a centred gradient, and
@@ -63,8 +63,14 @@ print("\n".join(f"{network:4}{sizes}" for network, sizes in names.NETWORKS.items
 page.table("cho-table1", tables.bounds(rows, "mnist", "after_pretraining"))
 
 # %% [markdown]
-# Treat the paper's three S&H entries with care. They lie below the score of independent pixels,
-# and stage 2 lowers them although it climbs this very bound. We do not take them as targets.
+# The paper's three S&H entries lie below the score of independent pixels, and stage 2 lowers them
+# although it climbs this very bound. That looks like a misprint, but our larger networks collapse
+# too. In ours, S&H's contrastive divergence leaves a mode with a whole hidden layer off, far from
+# any digit, that holds nearly all the probability. Stage 2's chains start at digits, and never get
+# there to push it down. Nor does AIS from the data's mean activities: these entries come from
+# [a search for such modes](../../docs/likelihood.md#modes-that-annealing-misses).
+#
+# Finetuning removes the mode, once some of its chains start there.
 #
 # ### After finetuning (Table 2)
 
@@ -190,8 +196,8 @@ page.figure("quality", draw.quality(rows, "mnist"))
 #
 # **Things to try**
 #
-# 1. Fill a cell that says "not run": `boltzbook run --profile reduced --dry-run` lists the jobs and
-#    their cost, and `--only` picks some.
+# 1. Run a cell yourself: `boltzbook run --profile reduced --dry-run` lists the jobs and their cost,
+#    and `--only` picks some.
 # 2. Set `results_dir` to that run's folder, to see your own numbers in these tables.
 # 3. `rows` is a pandas table. Plot `value` against `seconds`: which method is best for its cost?
 #

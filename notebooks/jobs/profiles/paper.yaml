@@ -13,6 +13,8 @@ publish:
   horses-drbn: hu-horses-drbn_2layer
   horses-conv-drbn: hu-horses-conv_drbn
   horses-shapebm: hu-horses-shapebm
+  mnist-deep-dbm: cho-mnist-L4-sh_rbm-seed0
+  caltech101-deep-dbm: cho-caltech101-L4-sdae_rbm-seed0
 
 shared:
   # Cho et al., section 6.
