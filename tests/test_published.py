@@ -3,6 +3,7 @@
 import json
 import re
 
+import pandas as pd
 import pytest
 
 import boltzbook as bb
@@ -13,6 +14,7 @@ from boltzbook.evaluation.probes import few_label_errors
 from boltzbook.files import BOOK
 from boltzbook.models import pretrained_names
 from boltzbook.results import PUBLISHED, read_results, read_settings
+from boltzbook.tables import reference
 
 PAGES = [BOOK / "README.md", BOOK / "CHANGELOG.md", *sorted((BOOK / "docs").glob("*.md"))]
 
@@ -59,6 +61,18 @@ def test_a_shipped_drbn_scores_its_published_error():
         **protocol | {"finetune_updates": 0},
     )["frozen_features"]
     assert sum(errors) / len(errors) == pytest.approx(row.value, abs=0.11)
+
+
+def test_every_cell_of_the_papers_tables_has_a_full_size_run():
+    keys = ["data", "arch", "method", "phase", "metric", "features", "n_labels"]
+    printed = reference.papers()
+    ours = tables.select(tables.load(), faithful=True)
+    missing = [
+        cell
+        for cell in printed[keys].to_dict("records")
+        if tables.select(ours, **{k: v for k, v in cell.items() if pd.notna(v)}).empty
+    ]
+    assert len(printed) > 150 and missing == []
 
 
 def test_the_quick_dbm_beats_independent_pixels_by_70_nats():

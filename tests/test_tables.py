@@ -58,6 +58,16 @@ def test_profiles_and_binarisations_never_share_a_column(tmp_path):
     assert published.sampled.str.startswith("-91.0").sum() == 1
 
 
+def test_our_best_bound_is_the_one_with_the_highest_low_end(tmp_path):
+    rows = [
+        bound("none", -140) | {"low": -141},
+        bound("sh", -110, settled=False) | {"low": -150},
+        bound("centred", -116, settled=False) | {"low": -123},
+    ]
+    models = tables.literature(write(tmp_path, rows), "mnist").frame.model
+    assert list(models[models.str.startswith("DBM L2s")]) == ["DBM L2s (centred control)"]
+
+
 def test_validation_scores_stay_out(tmp_path):
     assert write(tmp_path, judged("rbm", 0.5, split="valid")).empty
 

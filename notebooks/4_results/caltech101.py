@@ -58,6 +58,9 @@ print(tables.against_paper(rows, "test_bound_nats", phase="after_finetuning", **
 page.figure("bounds", draw.bounds(rows, "caltech101"))
 
 # %% [markdown]
+# A dot far below the rest is a DBM whose finetuning left a stray mode in place. The scoring found
+# it, but the training chains never did.
+#
 # Seeds matter more here than on MNIST. The authors' later version of the paper (ICANN 2013,
 # Figure 2) plots each run, and we read their spread from it. Smaller gaps between single runs mean
 # little.

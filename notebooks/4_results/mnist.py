@@ -114,6 +114,11 @@ page.figure("accuracies", draw.accuracies(rows, "mnist"))
 # %% [markdown]
 # A line that drops steeply belongs to a DBM that makes little use of its upper layers.
 #
+# **Our shortened runs do not reproduce the paper's deep layers.** Even after pretraining, many of
+# them fall to chance in L3 and L4. Part of that is our own doing: in the S&H family, pushing down
+# the stray mode also switches the top layer nearly off. So these runs say little of what the
+# paper's deep networks learn at full length.
+#
 # ### Beside other models
 #
 # These are the best figures that we found in print, with the best DBM of each full-size run of

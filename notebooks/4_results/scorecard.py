@@ -76,7 +76,8 @@ page.table("cho", tables.scorecard(rows, "cho"))
 
 # %% [markdown]
 # The claims that nothing good is learned without pretraining also face our centred control, which
-# the paper did not try. They can fail even if all of its numbers are right.
+# the paper did not try. They can fail even if all of its numbers are right. The claims on upper
+# layers lean most on the budget, since [our short runs' deepest layers](mnist.ipynb) often idle.
 #
 # ## Hu et al.: deep restricted Boltzmann networks
 #

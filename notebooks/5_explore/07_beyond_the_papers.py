@@ -36,8 +36,10 @@ digits = bb.load_dataset("mnist5k")
 #
 # RAISE is due to Burda, Grosse and Salakhutdinov (2015). Forward annealing is itself a way to draw
 # images, and so a model. Annealing backwards from an image gives an unbiased estimate of its
-# probability under that model, so no missed mode can raise the score on average. As the steps grow,
-# that model becomes the DBM. We try all four on the shipped DBM, in a hurry and then less so.
+# probability under that model, so on average it cannot flatter it. As the steps grow, that model
+# becomes the DBM, though too slowly to reach a mode far from the path. For those, the library makes
+# [a search](../1_foundations/03_log_z.ipynb). We try all four estimates on the shipped DBM, in a
+# hurry and then less so.
 
 # %%
 dbm, some = bb.pretrained("mnist-dbm"), digits.test[::5]
@@ -154,7 +156,7 @@ print(f"{first.value:.1f} nats after {first.updates:,} updates, in {first.second
 # ## What we found
 #
 # - A high rate and centring take an unpretrained DBM past the paper's best bound, within a minute.
-# - That DBM's top layer adds little. The best pretrained DBMs score lower, but
+# - That DBM's top layer adds little. Pretrained DBMs score lower, but some of
 #   [their top layers know more](../4_results/mnist.ipynb) than the centred control's.
 # - These are short runs of small models. Long runs of RBMs in print score about ten nats higher.
 #

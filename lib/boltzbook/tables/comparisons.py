@@ -140,7 +140,7 @@ def literature(rows: pd.DataFrame, data: str) -> Table:
     floor = select(rows, data=data, arch="independent_pixels")
     for (_, binarize), own in ours.groupby(["run", "binarize"], sort=False, dropna=False):
         pixels = PIXELS.get(binarize, "28x28")
-        best = summarise(own).sort_values(["unsettled", "value"], ascending=[True, False]).iloc[0]
+        best = summarise(own).sort_values("low").iloc[-1]
         model, source = f"DBM {best.arch} ({name(best.method)})", column_title(best)
         found.append((model, source, pixels, best.value, f"{estimate(best)} ({budget(best)})"))
         for value in select(floor, run=best.run).value[:1]:
@@ -155,8 +155,8 @@ def literature(rows: pd.DataFrame, data: str) -> Table:
         columns=["model", *(kinds if len(kinds) > 1 else ["nats"]), "source"],
     )
     note = (
-        "A selection, not a survey. Ours is each full-size run's highest bound, settled ones "
-        f"first, so it is picked on the test set and leans high. {AIS_NOTE}"
+        "A selection, not a survey. Ours is each full-size run's best bound, by the low end of its "
+        f"interval, so it is picked on the test set and leans high. {AIS_NOTE}"
     )
     return Table(f"Test log-likelihoods on {DATASETS[data]}, in nats", frame, note)
 
