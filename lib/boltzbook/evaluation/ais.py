@@ -17,7 +17,8 @@ from boltzbook.data.rows import base_rates
 from boltzbook.evaluation.estimate import Estimate
 from boltzbook.kernels import Rng, as_float, fixed_weights, softplus_gain
 from boltzbook.models import DBM, States
-from boltzbook.sampling import gibbs, mean_field, noise, start
+from boltzbook.sampling import gibbs, mean_field, noise
+from boltzbook.sampling.gibbs import start_among
 from boltzbook.sampling.modes import Mode
 
 AGREEMENT = 1.0  # nats between the two passes, within which an estimate is settled
@@ -129,9 +130,5 @@ def mixed_chains(model: DBM, data: Tensor | None, n: int, steps: int, rng: Rng) 
 
     Data put chains in modes that the forward pass may never reach, and so expose it.
     """
-    if data is None:
-        x = noise(model, n, rng)
-    else:
-        rows = (rng.uniform(n).double() * len(data)).long().to(data.device)
-        x = start(model, data[rows].to(model.device), rng)
+    x = noise(model, n, rng) if data is None else start_among(model, data, n, rng)
     return gibbs(model, x, rng, max(50, steps // 4)).states

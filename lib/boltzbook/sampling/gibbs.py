@@ -86,6 +86,12 @@ def start(model: Model, v: Tensor, rng: Rng) -> States:
     return [rng.bernoulli(mean) for mean in mean_field(model, v, sweeps=10)]
 
 
+def start_among(model: Model, rows: Tensor, n: int, rng: Rng) -> States:
+    """States for n chains that begin at images picked at random from `rows`."""
+    picks = (rng.uniform(n).double() * len(rows)).long().to(rows.device)
+    return start(model, rows[picks].to(model.device), rng)
+
+
 def noise(model: Model, n: int, rng: Rng) -> States:
     """States for n chains that begin at images of fair coin flips."""
     return start(model, rng.uniform(n, model.sizes[0]) < 0.5, rng)

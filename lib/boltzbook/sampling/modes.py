@@ -12,7 +12,7 @@ from torch.special import entr
 
 from boltzbook.kernels import Rng, as_float, fixed_weights
 from boltzbook.models import DBM, States
-from boltzbook.sampling.gibbs import gibbs, start
+from boltzbook.sampling.gibbs import gibbs, start_among
 
 STRAY = 10.0  # nats by which a stray mode outweighs every one that the data lead to
 _COOLING, _SWEEPS = 40, 20
@@ -44,8 +44,7 @@ def blind_mode(model: DBM, n: int, rng: Rng) -> Mode:
 
 def data_mode(model: DBM, rows: Tensor, n: int, rng: Rng) -> Mode:
     """The heaviest mode from n of these images, picked at random."""
-    picked = rows[(rng.uniform(n).double() * len(rows)).long().to(rows.device)]
-    return _climb(model, start(model, picked.to(model.device), rng))
+    return _climb(model, start_among(model, rows, n, rng))
 
 
 def heaviest_mode(model: DBM, rows: Tensor | None, rng: Rng) -> Mode:
