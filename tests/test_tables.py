@@ -20,6 +20,11 @@ def line(table, *start):
     return found
 
 
+def our_models(rows):
+    frame = tables.literature(rows, "mnist").frame
+    return list(frame.model[frame.source.str.startswith("ours")])
+
+
 def test_a_cell_is_the_median_of_its_seeds_beside_the_papers_value(tmp_path):
     rows = write(tmp_path, [bound("sh", v, seed=n) for n, v in enumerate([-90, -99, -91])])
     table = tables.bounds(rows, "mnist")
@@ -64,8 +69,19 @@ def test_our_best_bound_is_the_one_with_the_highest_low_end(tmp_path):
         bound("sh", -110, settled=False) | {"low": -150},
         bound("centred", -116, settled=False) | {"low": -123},
     ]
-    models = tables.literature(write(tmp_path, rows), "mnist").frame.model
-    assert list(models[models.str.startswith("DBM L2s")]) == ["DBM L2s (centred control)"]
+    assert our_models(write(tmp_path, rows)) == ["DBM 400-100 (centred control)"]
+
+
+def test_our_best_rbm_and_modern_dbm_stand_beside_the_literature(tmp_path):
+    modern = {"profile": "modern", "recipe": "modern", "phase": "trained", "updates": 5000}
+    rbm = modern | {"metric": "test_loglik_nats", "hidden_sizes": "400"}
+    rows = [
+        bound("dbm", -73, **modern),
+        bound("dbm", -60, **rbm | {"phase": "first_layer"}),  # an ablation, and no model of its own
+        bound("rbm", -70, **rbm),
+    ]
+    found = our_models(write(tmp_path, rows))
+    assert found == ["RBM 400 (5,000 updates)", "DBM 400-100 (5,000 updates)"]
 
 
 def test_validation_scores_stay_out(tmp_path):

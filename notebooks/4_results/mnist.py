@@ -121,7 +121,7 @@ page.figure("accuracies", draw.accuracies(rows, "mnist"))
 #
 # ### Beside other models
 #
-# These are the best figures that we found in print, with the best DBM of each full-size run of
+# These are the best figures that we found in print, with the best models of each full-size run of
 # ours among them.
 
 # %%

@@ -39,6 +39,7 @@ _CHO_TABLES = {
     ("caltech101", "after_pretraining"): 3,
     ("caltech101", "after_finetuning"): 4,
 }
+_KINDS = {"test_bound_nats": "DBM", "test_loglik_nats": "RBM"}
 _HEADS = {"arch": "network", "method": "method", "n_labels": "labels"}
 
 Lines = dict[tuple[Any, ...], str]
@@ -127,24 +128,24 @@ def quality(rows: pd.DataFrame, data: str, models: Sequence[str], saw: str = "tr
 
 
 def literature(rows: pd.DataFrame, data: str) -> Table:
-    """Published test log-likelihoods and our best bounds. Each binarisation has its own column."""
+    """Published test log-likelihoods and our best. Each binarisation has its own column."""
     found = []  # (model, source, binarisation, value, text)
     for cell in select(reference.read("published_results"), dataset=data).itertuples():
         if cell.status != "derived":
             pixels = cell.variant.split()[0].replace("threshold", "thresholded")
             value = cell.test_loglik_nats
             found.append((cell.arch, f"{cell.source} ({cell.kind})", pixels, value, f"{value:.1f}"))
-    ours = select(
-        rows, data=data, metric="test_bound_nats", phase="after_finetuning", full_size=True
-    )
-    floor = select(rows, data=data, arch="independent_pixels")
-    for (_, binarize), own in ours.groupby(["run", "binarize"], sort=False, dropna=False):
-        pixels = PIXELS.get(binarize, "28x28")
-        best = summarise(own).sort_values("low").iloc[-1]
-        model, source = f"DBM {best.arch} ({name(best.method)})", column_title(best)
-        found.append((model, source, pixels, best.value, f"{estimate(best)} ({budget(best)})"))
-        for value in select(floor, run=best.run).value[:1]:
-            found.append(("independent pixels", source, pixels, value, f"{value:.1f}"))
+    scores = select(rows, data=data, metric=list(_KINDS), full_size=True)
+    ours = select(scores, phase=["after_finetuning", "trained"])
+    for (_, binarize, _), own in ours.groupby(["run", "binarize", "metric"], sort=False):
+        best, pixels = summarise(own).sort_values("low").iloc[-1], PIXELS.get(binarize, "28x28")
+        how = name(best.method) if best.phase == "after_finetuning" else f"{best.updates:,} updates"
+        model = f"{_KINDS[best.metric]} {best.hidden_sizes} ({how})"
+        text = f"{estimate(best)} ({budget(best)})"
+        found.append((model, column_title(best), pixels, best.value, text))
+    for row in select(scores, arch="independent_pixels").drop_duplicates("binarize").itertuples():
+        pixels = PIXELS.get(row.binarize, "28x28")
+        found.append(("independent pixels", "ours (exact)", pixels, row.value, f"{row.value:.1f}"))
     kinds = list(dict.fromkeys(line[2] for line in found))
     found.sort(key=lambda line: (kinds.index(line[2]), -line[3]))
     frame = pd.DataFrame(
@@ -155,8 +156,8 @@ def literature(rows: pd.DataFrame, data: str) -> Table:
         columns=["model", *(kinds if len(kinds) > 1 else ["nats"]), "source"],
     )
     note = (
-        "A selection, not a survey. Ours is each full-size run's best bound, by the low end of its "
-        f"interval, so it is picked on the test set and leans high. {AIS_NOTE}"
+        "A selection, not a survey. Ours are each full-size run's best DBM and best RBM, by the "
+        f"low end of the interval, so they are picked on the test set and lean high. {AIS_NOTE}"
     )
     return Table(f"Test log-likelihoods on {DATASETS[data]}, in nats", frame, note)
 
