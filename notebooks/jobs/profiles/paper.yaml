@@ -5,7 +5,7 @@
 resources: {mem_mb: 6000}
 
 publish:
-  mnist-dbm: cho-mnist-L2s-sdae_rbm-seed0
+  mnist-dbm: cho-mnist-L2s-sh_rbm-seed0
   mnist-drbn: hu-mnist-drbn_3layer
   mnist-rbm: hu-mnist-rbm
   mnist-conv-drbn: hu-mnist-conv_drbn
