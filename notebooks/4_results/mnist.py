@@ -70,7 +70,8 @@ page.table("cho-table1", tables.bounds(rows, "mnist", "after_pretraining"))
 # there to push it down. Nor does AIS from the data's mean activities: these entries come from
 # [a search for such modes](../../docs/likelihood.md#modes-that-annealing-misses).
 #
-# Finetuning removes the mode, once some of its chains start there.
+# Finetuning removes the mode, once some of its chains start there. In L2s we find no such mode,
+# even at full length, so its printed entries remain unexplained.
 #
 # ### After finetuning (Table 2)
 
@@ -83,7 +84,8 @@ page.figure("bounds", draw.bounds(rows, "mnist"))
 
 # %% [markdown]
 # Compare a dot with the cross of its colour to check the paper's number, and dots with each other
-# to check its ranking. The intervals cover the error of AIS, and not the luck of the seed.
+# to check its ranking. The intervals cover the error of AIS, and not the luck of the seed. Where a
+# cell was run at both lengths, the two show what the shortened schedule changes.
 #
 # The curves below show whether finetuning had levelled off. Reconstruction error is no likelihood,
 # and cannot rank the methods.
@@ -112,7 +114,9 @@ print(tables.against_paper(rows, "test_accuracy_pct", data="mnist"))
 page.figure("accuracies", draw.accuracies(rows, "mnist"))
 
 # %% [markdown]
-# A line that drops steeply belongs to a DBM that makes little use of its upper layers.
+# A line that drops steeply belongs to a DBM that makes little use of its upper layers. Our
+# pretrained first layers score about a point below the paper's, at full length too. Showing the
+# classifier grey images [makes up only part of that](../../docs/paper-map.md#what-we-chose).
 #
 # **Our shortened runs do not reproduce the paper's deep layers.** Even after pretraining, many of
 # them fall to chance in L3 and L4. Part of that is our own doing: in the S&H family, pushing down

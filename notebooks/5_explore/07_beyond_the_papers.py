@@ -129,8 +129,8 @@ beyond.estimates()
 # ## The bound against training time
 #
 # Each point is a DBM that was trained on the 60,000 digits and scored on the test set. Those by the
-# papers' recipes count all their phases. They shared the machine with other jobs, which made their
-# times up to half as long again.
+# papers' recipes count all their phases. They ran beside other jobs, some on slower processors, so
+# read their times to within a factor of three.
 
 # %%
 timed = tables.select(beyond.modern_scores("test"), dataset="mnist", method="dbm")
@@ -140,8 +140,10 @@ best = tables.select(reference.papers(), **where).value.max()
 
 timed = timed.sort_values("seconds")
 plt.plot(timed.seconds, timed.value, "o-", color=plots.COLOURS["green"], label="modern, 400-100")
-labels = papers.assign(network=papers.hidden_sizes + ", pretrained, shortened")
-sns.scatterplot(labels, x="seconds", y="value", style="network", color=plots.COLOURS["blue"])
+length = papers.paper_fraction.map("{:.0%} of the updates".format)
+labels = papers.assign(pretrained=papers.hidden_sizes, length=length)
+hues = [plots.COLOURS["blue"], plots.COLOURS["sky"]]
+sns.scatterplot(labels, x="seconds", y="value", style="pretrained", hue="length", palette=hues)
 plt.axhline(best, color="black", ls=":", label="Cho et al.'s best")
 plt.gca().set(xscale="log", xlabel="seconds of training, one thread", ylabel="test bound, nats")
 plt.gca().xaxis.set_major_formatter("{x:g}")
