@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
+  - python=3.14
   - pytorch-cpu=2.13 # for CUDA: pytorch-gpu
   - numpy>=2
   - pandas>=2.2

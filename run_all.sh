@@ -3,7 +3,7 @@
 # ./run_all.sh test [...]                              run the tests and check the notebooks: pytest
 # ./run_all.sh lab [...]                               open the first notebook in JupyterLab
 #
-# Each first sets up .venv, unless the active environment has the package. Needs Python 3.11+.
+# Each first sets up .venv, unless the active environment has the package. Needs Python 3.14+.
 set -eu
 
 root=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd -P)
@@ -23,21 +23,26 @@ sys.exit(not (is_ours and find_spec(sys.argv[2])))
 PYTHON
 }
 
+is_recent() {
+    "$1" -c 'import sys; sys.exit(sys.version_info < (3, 14))' 2>/dev/null
+}
+
 create_venv() {
-    for candidate in python3 python python3.14 python3.13 python3.12 python3.11; do
-        if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    # 3.14 first: the pinned torch has no build for a later Python.
+    for candidate in python3.14 python3 python python3.15; do
+        if is_recent "$candidate"; then
             "$candidate" -m venv "$venv"
             return
         fi
     done
-    echo "run_all.sh: Python 3.11 or later is needed, and none is on the PATH." >&2
+    echo "run_all.sh: Python 3.14 or later is needed, and none is on the PATH." >&2
     exit 1
 }
 
 set_up() {
     wanted="$root $(cat "$root/pyproject.toml" "$root/constraints.txt" | cksum)"
-    # Start afresh after an interrupted first set-up, or when the environment's Python has gone.
-    if [ -e "$venv/.unfinished" ] || ! "$python" -c '' 2>/dev/null; then
+    # Start afresh after an interrupted first set-up, or if its Python is too old or has gone.
+    if [ -e "$venv/.unfinished" ] || ! is_recent "$python"; then
         rm -rf "$venv"
         mkdir "$venv"
         touch "$venv/.unfinished"

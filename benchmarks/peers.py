@@ -3,10 +3,7 @@
 Updates are their own training steps without their data loaders, progress bars and metrics.
 """
 
-import typing
-
 import torch
-import typing_extensions
 from torch import Tensor
 
 from benchmarks.cases import BATCH, RATE, Case, Timed
@@ -36,7 +33,6 @@ def scikit_learn(case: Case, model: DBM, x: Tensor) -> Timed | None:
 
 
 def rbms(case: Case, model: DBM, x: Tensor) -> Timed | None:
-    vars(typing).setdefault("override", typing_extensions.override)  # all it needs of Python 3.12
     from rbms.bernoulli_bernoulli.classes import BBRBM
     from rbms.partition_function.ais import compute_partition_function_ais
     from rbms.sampler import PCD

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -18,7 +17,6 @@ from torch import Tensor
 
 from boltzbook.kernels import halves, rounded, sums
 
-T = TypeVar("T")
 
 _TUNED = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
 _SMALL = 2_000_000  # multiplications, below which the cost of a call outweighs any saving
@@ -42,7 +40,7 @@ class _Scope:
     rounding: bool = False
     copies: dict[tuple, tuple] = field(default_factory=dict)
 
-    def once(self, rearrange: Callable[[Tensor], T], matrix: Tensor) -> T:
+    def once[T](self, rearrange: Callable[[Tensor], T], matrix: Tensor) -> T:
         key = (rearrange, matrix.data_ptr(), matrix.shape, matrix.stride())
         if key not in self.copies:  # keeping the matrix keeps its address from being reused
             self.copies[key] = matrix, rearrange(matrix)

@@ -54,8 +54,8 @@ def bounds(rows: pd.DataFrame, data: str) -> Drawing:
             ax.plot([at, at], [cell.low, cell.high], color=colour)
             ax.plot(at, cell.value, "o", color=colour, mfc="white" if cell.unsettled else colour)
         if len(seeds := own[own.duplicated(["arch", "method"], keep=False)]):
-            at = [x[key] + 0.025 for key in zip(seeds.arch, seeds.method, strict=True)]
-            sns.scatterplot(x=at, y=seeds.value.to_numpy(), color="black", s=8, ax=ax)
+            beside = [x[key] + 0.025 for key in zip(seeds.arch, seeds.method, strict=True)]
+            sns.scatterplot(x=beside, y=seeds.value.to_numpy(), color="black", s=8, ax=ax)
         if not own.binarize.isin(["sample"]).any():
             for cell in select(paper, arch=networks).itertuples():
                 ax.plot(x[cell.arch, cell.method], cell.value, "x", color=_colour(cell.method))

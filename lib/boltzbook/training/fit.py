@@ -3,7 +3,7 @@
 import math
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor
 
@@ -17,8 +17,6 @@ from boltzbook.training.loop import Watch, train
 from boltzbook.training.objectives import Boltzmann, Denoising, Joint
 from boltzbook.training.resume import same_record
 from boltzbook.training.settings import Settings
-
-M = TypeVar("M", bound=Model)
 
 
 def default_settings(model: Model, n_rows: int | None = None) -> Settings:
@@ -47,7 +45,7 @@ def default_settings(model: Model, n_rows: int | None = None) -> Settings:
     return centred
 
 
-def fit(model: M, x: Any, **options: Any) -> M:
+def fit[M: Model](model: M, x: Any, **options: Any) -> M:
     """Train `model` in place on the rows or images `x`, and return it.
 
     Grey values are probabilities, sampled afresh for each batch. The options are the fields of

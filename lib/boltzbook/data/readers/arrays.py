@@ -43,7 +43,7 @@ def read_mat(path: Path, key: str | None) -> Raw:
     if not kind.startswith(("double", "single", "logical", "sparse", "int", "uint")):
         raise BoltzbookError(f"{key!r} is a {kind}: save the numbers as a plain matrix")
     check_size(shape)
-    values = io.loadmat(str(path), variable_names=[key])[key]
+    values = io.loadmat(str(path), variable_names=[key], spmatrix=False)[key]
     return Raw(values.toarray() if sparse.issparse(values) else values)
 
 
