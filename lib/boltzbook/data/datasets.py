@@ -141,7 +141,7 @@ def _caltech101() -> list[_Split]:
     from scipy.io import loadmat
 
     (path,) = fetch(_FOLDERS["caltech101"]).values()
-    arrays = loadmat(path)
+    arrays = loadmat(path, spmatrix=False)
     # In the file the silhouette is 0, images are column-major and labels count from 1.
     return [
         (

@@ -17,7 +17,6 @@ from torch import Tensor
 
 from boltzbook.kernels import halves, rounded, sums
 
-
 _TUNED = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
 _SMALL = 2_000_000  # multiplications, below which the cost of a call outweighs any saving
 _LONE = 16  # a lone row counts as this many, since it waits for the whole matrix to be read
