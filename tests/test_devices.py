@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_leaves
 
 import boltzbook as bb
 from boltzbook.evaluation.ais import anneal
-from boltzbook.kernels import Rng, fixed_weights, product, replay
+from boltzbook.kernels import Rng
 from boltzbook.sampling import noise
 from boltzbook.training import default_settings
 from boltzbook.training.objectives import Boltzmann, Denoising, Joint
@@ -63,7 +63,7 @@ def generator(device):
     if device != "meta":
         return Rng(0, device)
     rng = Rng(0)  # the meta device has no generator of its own, and takes any
-    rng.device, rng.on_device = torch.device(device), torch.Generator()
+    rng.device, rng._torch = torch.device(device), torch.Generator()
     return rng
 
 
@@ -122,62 +122,3 @@ def test_cuda_trains_and_scores():
     exact = bb.log_partition(model.to("cpu"), "exact")
     assert bb.log_partition(model, "ais", steps=2000).value == pytest.approx(exact.value, abs=0.2)
     assert bb.log_likelihood(model, x, log_z=exact).value > -4  # independent pixels give -6.7
-
-
-@cuda
-@pytest.mark.parametrize("name", UPDATES)
-def test_replayed_updates_are_the_plain_ones(name, monkeypatch):
-    kind, layers, options = UPDATES[name]
-    x = Rng(0).uniform(300, 784)
-
-    def trained():
-        model = kind(layers).to("cuda")
-        return bb.fit(model, x, updates=60, progress=False, **{"sampler": bb.PCD(2)} | options)
-
-    replayed = trained()
-    monkeypatch.setattr(replay, "_PLAIN_CALLS", 60)
-    # Convolutions add up in no fixed order, and one flipped unit then sets two runs apart.
-    tolerance = 0.2 if replayed.convolutional else 1e-5
-    for a, b, start in zip(replayed.weights, trained().weights, kind(layers).weights, strict=True):
-        assert (a - b).norm() <= tolerance * (b - start.cuda()).norm()
-
-
-@cuda
-def test_cuda_resumes_exactly(tmp_path):
-    x, options = Rng(0).uniform(300, 30), {"updates": 80, "sampler": bb.CAST(lag=5)}
-
-    def trained(**watch):
-        return bb.fit(bb.DBM([30, 20, 10]).to("cuda"), x, progress=False, **options | watch)
-
-    trained(checkpoint=tmp_path / "run.safetensors", stop_after=33)
-    resumed = trained(checkpoint=tmp_path / "run.safetensors")
-    assert_close(resumed.parameters(), trained().parameters(), rtol=0, atol=0)
-
-
-@cuda
-def test_replayed_sweeps_are_the_plain_ones(monkeypatch):
-    model = bb.DBM([50, 40, 30], scale=0.5).to("cuda")
-    replayed = bb.sample(model, 20, steps=333)
-    monkeypatch.setattr(replay, "_FEW", 1000)
-    assert torch.equal(replayed, bb.sample(model, 20, steps=333))
-
-
-@cuda
-@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
-def test_replayed_annealing_finds_the_exact_log_z(dtype):
-    model = bb.DBM([30, 10, 20], scale=1.0).to(dtype)
-    z = bb.log_partition(model.to("cuda"), "ais", chains=512, steps=3000)
-    exact = bb.log_partition(model, "exact").value
-    assert (z.value, z.reverse_value) == pytest.approx((exact, exact), abs=0.05)
-
-
-@cuda
-@pytest.mark.parametrize("transposed", [False, True])
-def test_tensor_cores_keep_16_bits_of_each_weight(transposed):
-    rng = Rng(0, "cuda")
-    matrix = rng.uniform(900, 780).T if transposed else rng.uniform(780, 900)
-    x, bias = rng.uniform(256, 780) < 0.5, rng.uniform(900)
-    with fixed_weights(1, rounding=True):
-        rounded = product(x, matrix, bias)
-    assert not torch.equal(rounded, product(x, matrix, bias))
-    assert_close(rounded.double(), x.double() @ matrix.double() + bias, rtol=2**-16, atol=0)

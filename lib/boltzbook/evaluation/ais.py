@@ -15,10 +15,10 @@ from torch.nn.functional import softplus
 
 from boltzbook.data.rows import base_rates
 from boltzbook.evaluation.estimate import Estimate
-from boltzbook.kernels import Rng, as_float, fixed_weights, for_each, softplus_gain
+from boltzbook.kernels import Rng, as_float, fixed_weights, softplus_gain
 from boltzbook.models import DBM, States
 from boltzbook.sampling import gibbs, mean_field, noise
-from boltzbook.sampling.gibbs import Beta, start_among
+from boltzbook.sampling.gibbs import start_among
 from boltzbook.sampling.modes import Mode
 
 AGREEMENT = 1.0  # nats between the two passes, within which an estimate is settled
@@ -29,30 +29,27 @@ _FROM_MODE = 2000  # steps, at most, on the short path from a mode's own means
 
 
 def anneal(
-    model: DBM, base: States, start: States, betas: Sequence[float], rng: Rng
+    model: DBM, base: States, x: States, betas: Sequence[float], rng: Rng
 ) -> tuple[Tensor, States]:
-    """Carry chains from `start`, at betas[0], along the path. Gives log weights and last states.
+    """Carry chains `x`, drawn at betas[0], along the path. Gives their log weights and last states.
 
     The mean of exp(log weight) estimates Z(betas[-1]) / Z(betas[0]).
     """
-    x = dict(enumerate(start))
+    x = list(x)
     log_w = torch.zeros(len(x[0]), dtype=torch.float64, device=model.device)
     shift = {l: model.bias(l) - base[l] for l in model.odd}
-
-    def step(before: Beta, beta: Beta) -> None:
-        for l in model.odd:
-            log_w.add_((beta - before) * (as_float(x[l], model.dtype) @ shift[l]))
-        for l in model.even:
-            a = model.input(x, l)
-            tempered = torch.lerp(base[l], a, beta)
-            log_w.add_(softplus_gain(tempered, torch.lerp(base[l], a, before)))
-            x[l] = rng.bernoulli(tempered.sigmoid_())
-        for l in model.odd:
-            x[l] = rng.bernoulli(torch.lerp(base[l], model.input(x, l), beta).sigmoid_())
-
     with fixed_weights(uses=len(betas), rounding=True):
-        for_each(step, list(pairwise(betas)), x, rng, model.dtype)
-    return log_w, list(x.values())
+        for before, beta in pairwise(betas):
+            for l in model.odd:
+                log_w += (beta - before) * (as_float(x[l], model.dtype) @ shift[l])
+            for l in model.even:
+                a = model.input(x, l)
+                tempered = torch.lerp(base[l], a, beta)
+                log_w += softplus_gain(tempered, torch.lerp(base[l], a, before))
+                x[l] = rng.bernoulli(tempered.sigmoid_())
+            for l in model.odd:
+                x[l] = rng.bernoulli(torch.lerp(base[l], model.input(x, l), beta).sigmoid_())
+    return log_w, x
 
 
 def schedule(steps: int, spacing: str) -> list[float]:

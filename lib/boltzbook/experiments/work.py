@@ -98,8 +98,6 @@ class Work:
             "seconds": round(sum(phase["seconds"] for phase in history), 1),
             "commit": self.commit,
         }
-        if torch.device(self.device).type == "cuda":
-            common["gpu"] = torch.cuda.get_device_name(self.device)
         for row in rows:
             if not math.isfinite(row["value"]):
                 raise ValueError(f"{self.name} measured {row['metric']} as {row['value']}")

@@ -9,16 +9,13 @@ from boltzbook.kernels.fixed_point import settle
 from boltzbook.kernels.patches import cut_patches, paste_patches, patch_index
 from boltzbook.kernels.products import as_float, fixed_weights, product
 from boltzbook.kernels.random import Rng
-from boltzbook.kernels.replay import Replay, for_each
 from boltzbook.kernels.softplus import softplus_gain
 
 __all__ = [
-    "Replay",
     "Rng",
     "as_float",
     "cut_patches",
     "fixed_weights",
-    "for_each",
     "paste_patches",
     "patch_index",
     "product",

@@ -1,9 +1,8 @@
 """States times weights, by whichever route is fastest.
 
-Small products, autograd, float64 and processors other than x86 use torch's own. Large ones use
-oneDNN, which ships inside torch and has full-width kernels for every make of x86. Binary states
-often need no multiplication at all (see `sums`), or only that of bytes (see `rounded`), or on a GPU
-that of half-width floats (see `halves`).
+Small products, autograd, float64, GPUs and processors other than x86 use torch's own. Large ones
+use oneDNN, which ships inside torch and has full-width kernels for every make of x86. Binary
+states often need no multiplication at all (see `sums`), or only that of bytes (see `rounded`).
 """
 
 from collections.abc import Callable, Iterator
@@ -15,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from boltzbook.kernels import halves, rounded, sums
+from boltzbook.kernels import rounded, sums
 
 _TUNED = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
 _SMALL = 2_000_000  # multiplications, below which the cost of a call outweighs any saving
@@ -56,7 +55,7 @@ def fixed_weights(uses: int, rounding: bool = False) -> Iterator[None]:
     Their rearranged copies are then made once. Outside such a block nothing is remembered.
     Samplers allow `rounding` of the weights to 16 bits, which Monte Carlo error far outweighs.
     """
-    token = _scope.set(_Scope(max(uses, 1), rounding))
+    token = _scope.set(_Scope(max(uses, 1), rounding and rounded.AVAILABLE))
     try:
         yield
     finally:
@@ -70,8 +69,6 @@ def as_float(x: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
 
 def product(x: Tensor, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
     """x @ matrix + bias, for (N, n) states or means, an (n, m) matrix and an (m,) bias."""
-    if matrix.is_cuda and (scope := _scope.get()) and scope.rounding and halves.suit(x, matrix):
-        return _plus(halves.multiply(x, scope.once(halves.split, matrix)), bias)
     rows = x.shape[0]
     tuned = (
         (rows if rows != 1 else _LONE) * matrix.numel() > _SMALL
@@ -109,7 +106,7 @@ def _binary(x: Tensor, matrix: Tensor, bias: Tensor | None) -> Tensor | None:
     copy = _COPY * (not sums.is_one_block(matrix)) if matrix.is_contiguous() else _TRANSPOSED_COPY
     summing = _SUMMED_ROW * ones / width + _FIND * rows / matrix.shape[1] + copy / scope.uses
     dense = _DENSE_ROW * rows
-    if scope.rounding and rounded.AVAILABLE and width <= rounded.WIDEST:
+    if scope.rounding and width <= rounded.WIDEST:
         cost = rows * (_ROUNDED_ROW + _UNROUND / width) + _ROUNDED_CALL + _ROUND / scope.uses
         if cost < min(summing, dense) and (stacked := scope.once(_stack_digits, matrix)):
             return rounded.multiply(x, *stacked, bias)

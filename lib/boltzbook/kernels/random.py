@@ -24,17 +24,17 @@ class Rng:
         self.device = torch.device(device)
         self._bits = np.random.SFC64(np.random.SeedSequence(int(seed), spawn_key=stream))
         self._numpy = np.random.Generator(self._bits)
-        self.on_device: torch.Generator | None = None
+        self._torch: torch.Generator | None = None
         if self.device.type != "cpu":
             self._reseed_device()
 
     def _reseed_device(self) -> None:
-        self.on_device = torch.Generator(self.device).manual_seed(self._bits.random_raw() >> 1)
+        self._torch = torch.Generator(self.device).manual_seed(self._bits.random_raw() >> 1)
 
     def uniform(self, *shape: int) -> Tensor:
         """Float32 values from [0, 1)."""
-        if self.on_device is not None:
-            return torch.rand(shape, generator=self.on_device, device=self.device)
+        if self._torch is not None:
+            return torch.rand(shape, generator=self._torch, device=self.device)
         return torch.from_numpy(self._numpy.random(shape, dtype=np.float32))
 
     def normal(self, *shape: int) -> Tensor:
@@ -44,15 +44,15 @@ class Rng:
 
     def permutation(self, n: int) -> Tensor:
         """0 to n - 1 in random order."""
-        if self.on_device is not None:
-            return torch.randperm(n, generator=self.on_device, device=self.device)
+        if self._torch is not None:
+            return torch.randperm(n, generator=self._torch, device=self.device)
         return torch.from_numpy(self._numpy.permutation(n))
 
     def bernoulli(self, p: Tensor) -> Tensor:
         """Bool states, each true with probability `p`. States that are bool already stay."""
         if p.dtype == torch.bool:
             return p
-        if self.on_device is not None:
+        if self._torch is not None:
             return self.uniform(*p.shape) < p
         values = (p if p.element_size() >= 4 else p.float()).numpy(force=True)
         if values.size < _FEW:
@@ -77,7 +77,7 @@ class Rng:
         bits = self._bits.state
         words = np.array([*bits["state"]["state"], bits["has_uint32"], bits["uinteger"]], "uint64")
         state = {"host": torch.from_numpy(words.view(np.int64))}
-        return state if self.on_device is None else state | {"device": self.on_device.get_state()}
+        return state if self._torch is None else state | {"device": self._torch.get_state()}
 
     @state.setter
     def state(self, state: dict[str, Tensor]) -> None:
@@ -88,8 +88,8 @@ class Rng:
             "has_uint32": int(words[4]),
             "uinteger": int(words[5]),
         }
-        if self.on_device is not None:
+        if self._torch is not None:
             if "device" in state:
-                self.on_device.set_state(state["device"].cpu())
+                self._torch.set_state(state["device"].cpu())
             else:  # begun on a CPU: carry on with fresh numbers
                 self._reseed_device()

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from boltzbook.errors import BoltzbookError
-from boltzbook.kernels import Rng, fixed_weights, for_each
+from boltzbook.kernels import Rng, fixed_weights
 from boltzbook.models import DBM, DBN, DRBN, Model, Stack, States
 from boltzbook.sampling.mean_field import mean_field
 
@@ -62,14 +62,11 @@ def gibbs(
     clamp: Clamp | None = None,
 ) -> Chains:
     """The chains after `steps` sweeps from `states`."""
-    x = dict(enumerate(states))
-
-    def step() -> None:
-        x.update(enumerate(sweep(model, list(x.values()), rng, beta, clamp).states))
-
+    chains = Chains(states)
     with fixed_weights(uses=steps, rounding=True):
-        for_each(step, [()] * (steps - 1), x, rng)
-        return sweep(model, list(x.values()), rng, beta, clamp) if steps else Chains(states)
+        for _ in range(steps):
+            chains = sweep(model, chains.states, rng, beta, clamp)
+    return chains
 
 
 def upward(model: Stack, v: Tensor, rng: Rng) -> Chains:

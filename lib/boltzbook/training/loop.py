@@ -14,14 +14,13 @@ from torch import Tensor
 from tqdm.auto import tqdm
 
 from boltzbook.errors import BoltzbookError
-from boltzbook.kernels import Replay, Rng, as_float
+from boltzbook.kernels import Rng, as_float
 from boltzbook.models import Model, save
 from boltzbook.models.checkpoint import PathLike, read_checkpoint
 from boltzbook.training.interrupts import deferred_interrupt
 from boltzbook.training.objectives import Batch, Objective
 from boltzbook.training.optimiser import Optimiser
 from boltzbook.training.resume import fingerprint, require_same_run, sole_writer
-from boltzbook.training.settings import SAMPLERS
 
 CURVE_POINTS = 25
 
@@ -90,17 +89,19 @@ class _Run:
         began = saved - record["seconds"]
         self.good = self.model.copy()
         hide = None if watch.progress is None else not watch.progress
-        updates, update = range(done + 1, last + 1), self._updater()
+        updates = range(done + 1, last + 1)
         for n in tqdm(updates, watch.stage, s.updates, initial=done, leave=False, disable=hide):
-            update(next(rows), s.rate_at(n - 1))
+            index = next(rows)
+            batch = {l: x.index_select(0, index) for l, x in self.data.items()}
+            self.optimiser.step(self.objective(batch, self.rng), s.rate_at(n - 1))
             self.optimiser.average(n)
-            record["updates"] = n
+            now = time.monotonic()
+            record.update(updates=n, seconds=now - began)
             measure = n % every == 0 or n == s.updates
             stop = n == last or interrupted.is_set()
-            store = path and (stop or time.monotonic() - saved >= watch.save_every)
-            if measure or stop or store or self.model.device.type == "cpu":  # it stalls a GPU
+            store = path and (stop or now - saved >= watch.save_every)
+            if measure or store or self.model.device.type == "cpu":  # looking would stall a GPU
                 self._require_finite()
-            record["seconds"] = time.monotonic() - began
             if measure:
                 self._measure()
             if path and store:
@@ -125,17 +126,6 @@ class _Run:
             self.optimiser.state.update(parts["optimiser"])
         self._become(stored)
         self.record = record
-
-    def _updater(self) -> Callable[[Tensor, float], None]:
-        """One update, from row numbers and a rate. A user's own sampler may not bear replaying."""
-
-        def update(index: Tensor, rate: float | Tensor) -> None:
-            batch = {l: x.index_select(0, index) for l, x in self.data.items()}
-            self.optimiser.step(self.objective(batch, self.rng), rate)
-
-        ours = type(self.settings.sampler) in SAMPLERS.values()
-        replayed = ours and self.model.device.type == "cuda"
-        return Replay(update, self.objective.state, self.rng) if replayed else update
 
     def _state(self) -> dict[str, Tensor]:
         parts = {

@@ -15,7 +15,7 @@ class Optimiser:
         self.parameters, self.uses, self.settings = model.parameters(), model.uses(), settings
         self.state: dict[str, Tensor] = {}
 
-    def step(self, directions: dict[str, Tensor], rate: float | Tensor) -> None:
+    def step(self, directions: dict[str, Tensor], rate: float) -> None:
         """Move along `directions`, which are used up. A shared parameter takes their mean."""
         s = self.settings
         for name, p in self.parameters.items():
@@ -27,10 +27,7 @@ class Optimiser:
                 continue
             if s.momentum:
                 g = self._memory(f"velocity.{name}", p).mul_(s.momentum).add_(g)
-            if isinstance(rate, Tensor):
-                p.addcmul_(g, rate, value=1 / uses)
-            else:
-                p.add_(g, alpha=min(rate / uses, 3e38))  # a larger alpha is no float32
+            p.add_(g, alpha=min(rate / uses, 3e38))  # a larger alpha is no float32
 
     def average(self, n: int) -> None:
         """Count update n toward the mean of the last ones. After the very last, take that mean."""
@@ -42,7 +39,7 @@ class Optimiser:
                 if n == s.updates:
                     p.copy_(mean)
 
-    def _adam(self, name: str, p: Tensor, g: Tensor, rate: float | Tensor) -> None:
+    def _adam(self, name: str, p: Tensor, g: Tensor, rate: float) -> None:
         first, second = self._memory(f"first.{name}", p), self._memory(f"second.{name}", p)
         count = self._memory(f"count.{name}", p.view(-1)[0].float())
         adam(
