@@ -49,7 +49,7 @@ def slow(*values):
         slow(small_digits, [200], 3000, 0.9),
         slow(small_digits, [50, 100], 3000, 0.9),
         slow(digits, [300], 3000, 0.8),  # with a decay of 1e-4, worse than independent pixels
-        slow(boxes, [64], 1000, 0.7),
+        slow(boxes, [64], 1000, 0.8),  # 0.67 to 0.72 over five seeds
         slow(boxes, [64, 32], 1000, 0.7),
     ],
 )

@@ -11,12 +11,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from tqdm.auto import tqdm
 
 from boltzbook.errors import BoltzbookError
 from boltzbook.kernels import Rng, as_float
 from boltzbook.models import Model, save
 from boltzbook.models.checkpoint import PathLike, read_checkpoint
+from boltzbook.progress import Progress
 from boltzbook.training.interrupts import deferred_interrupt
 from boltzbook.training.objectives import Batch, Objective
 from boltzbook.training.optimiser import Optimiser
@@ -90,7 +90,7 @@ class _Run:
         self.good = self.model.copy()
         hide = None if watch.progress is None else not watch.progress
         updates = range(done + 1, last + 1)
-        for n in tqdm(updates, watch.stage, s.updates, initial=done, leave=False, disable=hide):
+        for n in Progress(updates, watch.stage, s.updates, initial=done, leave=False, disable=hide):
             index = next(rows)
             batch = {l: x.index_select(0, index) for l, x in self.data.items()}
             self.optimiser.step(self.objective(batch, self.rng), s.rate_at(n - 1))

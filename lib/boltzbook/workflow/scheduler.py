@@ -13,10 +13,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from tqdm import tqdm
-
 from boltzbook.errors import BoltzbookError
 from boltzbook.files import BOOK, write_atomically
+from boltzbook.progress import Progress
 from boltzbook.workflow.jobs import Job, chain_seconds, duration, result_path
 
 SNAKEFILE = BOOK / "notebooks" / "jobs" / "Snakefile"
@@ -76,7 +75,7 @@ def execute(jobs: Sequence[Job], options: Sequence[str], resources: dict[str, in
     workdir = jobs[0].folder.parent
     _write_orders(jobs, resources)
     left = list(jobs)
-    status = tqdm(
+    status = Progress(
         total=len(jobs), bar_format="{elapsed} {desc}", leave=False, disable=None, file=sys.stdout
     )
     with status, _snakemake(workdir, options) as process:
