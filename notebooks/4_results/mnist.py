@@ -85,7 +85,9 @@ page.figure("bounds", draw.bounds(rows, "mnist"))
 # %% [markdown]
 # Compare a dot with the cross of its colour to check the paper's number, and dots with each other
 # to check its ranking. The intervals cover the error of AIS, and not the luck of the seed. Where a
-# cell was run at both lengths, the two show what the shortened schedule changes.
+# cell was run at both lengths, the two show what the shortened schedule changes. Where a
+# full-length run is over 3 nats from the paper's, we tried
+# [other readings of the protocol](../../docs/paper-map.md#how-much-those-choices-matter).
 #
 # The curves below show whether finetuning had levelled off. Reconstruction error is no likelihood,
 # and cannot rank the methods.
