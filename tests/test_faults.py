@@ -121,6 +121,34 @@ def test_ctrl_c_is_one_line_and_the_run_can_go_on(training):
     training.assert_ends_as_if_undisturbed(600)
 
 
+def test_a_checkpoint_that_is_replaced_while_it_is_read_comes_back_whole(tmp_path):
+    path, models = tmp_path / "m.safetensors", [bb.RBM(64, 32, seed=seed) for seed in (0, 1)]
+    models[1].history = [{"stage": "one with a longer header"}]
+    files = [tmp_path / "0", tmp_path / "1"]
+    for model, file in zip(models, files, strict=True):
+        bb.save(model, file)
+    os.link(files[1], path)
+    replace = (
+        "import itertools, os\n"
+        "print(flush=True)\n"
+        "for name in itertools.cycle('01'):\n"
+        "    os.link(name, 'draft')\n"
+        "    os.replace('draft', 'm.safetensors')"
+    )
+    command = [sys.executable, "-c", replace]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as writer:
+        try:
+            writer.stdout.readline()
+            seen, deadline = [], time.monotonic() + PATIENCE
+            while len(seen) < 500 or len(set(seen)) < 2:
+                assert writer.poll() is None and time.monotonic() < deadline
+                model = bb.load(path)
+                seen.append(len(model.history))
+                assert same_parameters(model, models[seen[-1]])
+        finally:
+            writer.kill()
+
+
 @pytest.fixture
 def press_ctrl_c(monkeypatch):
     """Sends this process SIGINT in the middle of an update: after sampling, before the step."""

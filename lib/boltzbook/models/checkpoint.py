@@ -61,7 +61,8 @@ def read_checkpoint(
     if not Path(path).is_file():
         raise BoltzbookError(f"there is no checkpoint file at {path}")
     try:
-        with safe_open(path, "pt") as file:
+        # The default backend opens the path twice, and a run may replace the file in between.
+        with safe_open(path, "pt", backend="pread") as file:
             metadata = file.metadata() or {}
             _check_format(path, metadata)
             tensors = {name: file.get_tensor(name).to(device, copy=True) for name in file.keys()}  # noqa: SIM118
