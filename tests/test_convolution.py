@@ -8,10 +8,12 @@ from oracle import PLAIN_STEP, Table, assert_close, change, follows, randomised
 from torch.nn.functional import conv2d, softplus
 
 import boltzbook as bb
+from boltzbook.models.connections import with_weight
 from boltzbook.sampling import gibbs, mean_field
 from boltzbook.training import gradient, pretrain_salakhutdinov, stage_two
 
 TINY = [(2, 3), bb.Conv(1, (1, 2)), bb.Conv(2, (2, 1), (1, 2)), 2]  # 6-4-2-2 units
+BIASES = [{}, {"pixel_bias": True}, {"unit_bias": True}]
 
 
 def dense_twin(model):
@@ -68,9 +70,9 @@ def test_a_filter_as_large_as_the_image_is_a_dense_rbm(kind):
     assert_close(*steps)
 
 
-@pytest.mark.parametrize("pixel_bias", [False, True])
-def test_a_convolutional_dbm_is_scored_and_sampled_as_enumeration_says(pixel_bias):
-    model = randomised(bb.DBM(TINY, pixel_bias=pixel_bias))
+@pytest.mark.parametrize("biases", BIASES, ids=str)
+def test_a_convolutional_dbm_is_scored_and_sampled_as_enumeration_says(biases):
+    model = randomised(bb.DBM(TINY, **biases))
     table, v = Table(model), oracle.states(6)
     assert_close(model.energy([oracle.bits(x) for x in table.x]), -table.score)
     assert bb.log_likelihood(model, v).value == pytest.approx(table.log_p(v).mean(), abs=1e-5)
@@ -131,6 +133,40 @@ def test_centring_cancels_the_new_weights_effect_on_each_channels_mean_input():
         shift = after.input(offsets, l) - model.input(offsets, l)
         wanted = offsets[l] - negative[l].mean(0)  # the plain gradient of a bias
         assert_close(shift.view(-1, channels).mean(0), wanted.view(-1, channels).mean(0))
+
+
+@pytest.mark.parametrize("biases", BIASES, ids=str)
+def test_the_centred_gradient_is_autograds_whichever_biases_are_shared(biases):
+    model, rng = randomised(bb.DBM([(5, 5), "2f2s1", "3f2s2", 2], **biases)), bb.Rng(0)
+    offsets = [rng.uniform(n) for n in model.sizes]
+    phases = [[rng.uniform(rows, n) for n in model.sizes] for rows in (9, 7)]
+
+    def minus_energy(p, x):
+        """That of a model whose biases are p's, less the mean input that the offsets send them."""
+        links = [with_weight(c, p[f"weights.{l}"]) for l, c in enumerate(model.connections)]
+        x, o = [layer.double() for layer in x], [layer.double()[None] for layer in offsets]
+        total = sum((c.up(x[l]) * x[l + 1]).sum(1) for l, c in enumerate(links))
+        for l in range(len(x)):
+            sent = links[l - 1].up(o[l - 1]) if l else 0
+            sent = sent + (links[l].down(o[l + 1]) if l < model.depth else 0)
+            bias = p[f"biases.{l}"] - sent.view(-1, len(model.biases[l])).mean(0)
+            total = total + (x[l].view(len(x[l]), -1, len(bias)) * bias).sum((1, 2))
+        return total.mean()
+
+    wanted = oracle.autograd(
+        model, lambda p: minus_energy(p, phases[0]) - minus_energy(p, phases[1])
+    )
+    found = gradient(model, *phases, offsets)
+    for l in range(model.depth):
+        assert_close(found[f"weights.{l}"], wanted[f"weights.{l}"])
+
+
+def test_unit_biases_are_learnt_one_by_one_and_saved(tmp_path):
+    model = bb.fit(bb.RBM((18, 18), "3f6s4", unit_bias=True), squares(20, 18), updates=5)
+    bb.save(model, tmp_path / "m.safetensors")
+    stored = bb.load(tmp_path / "m.safetensors")
+    assert [len(b) for b in stored.biases] == [324, 48] and len(stored.biases[1].unique()) > 3
+    assert_close(stored.parameters(), model.parameters())
 
 
 @pytest.mark.parametrize("kind", ["rbm", "drbn"])

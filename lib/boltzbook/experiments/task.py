@@ -8,7 +8,7 @@ from typing import Any
 
 #: Raise this when a change to the library alters what a task trains. Nothing else, such as
 #: prose or refactoring, makes a finished task train again.
-ALGORITHM_VERSION = 3
+ALGORITHM_VERSION = 4
 #: Raise this when a change alters only what is measured. Models are scored again from checkpoints.
 SCORING_VERSION = 2
 

@@ -25,7 +25,7 @@ class DBM(Model):
 
     `DBM([784, 500, 1000])`, or with convolutions `DBM([(32, 32), Conv(500, 18, 14), 100])`.
     Feature maps have one bias for each channel, and so has an image under a convolution unless
-    `pixel_bias` is set.
+    `pixel_bias` is set. With `unit_bias`, every unit of every layer has its own.
     """
 
     kind: ClassVar[str] = "dbm"
@@ -38,10 +38,12 @@ class DBM(Model):
         seed: int = 0,
         scale: Scale = 0.01,
         pixel_bias: bool = False,
+        unit_bias: bool = False,
     ) -> None:
         self.connections = self._begin(layers, scale, seed)
         visible = self.sizes[0] if pixel_bias else self.connections[0].below[-1]
-        self.biases = [torch.zeros(n) for n in (visible, *(c.above[-1] for c in self.connections))]
+        shared = [visible, *(c.above[-1] for c in self.connections)]
+        self.biases = [torch.zeros(n) for n in (self.sizes if unit_bias else shared)]
 
     @classmethod
     def from_arrays(cls, weights: Sequence[Any], biases: Sequence[Any]) -> Self:

@@ -15,7 +15,8 @@ def gradient(
 
     `positive` and `negative` hold every layer's states or means. With `offsets`, one (n_l,) tensor
     a layer, this is the step that a model of the units x_l - o_l would take, written in the
-    uncentred parameters (Melchior et al., 2016).
+    uncentred parameters (Melchior et al., 2016). A bias that units share can take up only their
+    mean offset. The rest stays in the weights' gradient, which would otherwise not be an ascent.
     """
     n, m = len(positive[0]), len(negative[0])
     sign = torch.full((n + m, 1), 1 / n, dtype=model.dtype, device=model.device)
@@ -24,13 +25,16 @@ def gradient(
     means = [as_float(layer, model.dtype) for layer in x]
     db = [(sign.T @ layer)[0] for layer in means]
     direction, bias = {}, list(db)
+    shared = [_shared_mean(d, b)[None] for d, b in zip(db, model.biases, strict=True)]
     for l, connection in enumerate(model.connections):
         if offsets is None:
             G = connection.statistics(x[l], sign * means[l + 1])
         else:
             below, above = offsets[l][None], offsets[l + 1][None]
             G = connection.statistics(x[l], (means[l + 1] - above).mul_(sign))
-            G -= connection.statistics(below, db[l + 1][None])
+            G -= connection.statistics(below, shared[l + 1])
+            if len(model.biases[l]) < len(db[l]):
+                G += connection.statistics(db[l] - shared[l], above)
             step = with_weight(connection, G)  # a shared weight moves by its positions' mean
             bias[l] = bias[l] - step.down(above)[0] / connection.positions
             bias[l + 1] = bias[l + 1] - step.up(below)[0] / connection.positions
@@ -59,6 +63,12 @@ def mean_of(x: Tensor) -> Tensor:
 def tie(per_unit: Tensor, bias: Tensor) -> Tensor:
     """A derivative for each unit, summed over the units that share an entry of `bias`."""
     return per_unit if len(per_unit) == len(bias) else per_unit.view(-1, len(bias)).sum(0)
+
+
+def _shared_mean(per_unit: Tensor, bias: Tensor) -> Tensor:
+    """For each unit, the mean derivative of those that share its entry of `bias`."""
+    sharing = len(per_unit) // len(bias)
+    return per_unit if sharing == 1 else (tie(per_unit, bias) / sharing).repeat(sharing)
 
 
 def _stack(p: Tensor, q: Tensor, dtype: torch.dtype) -> Tensor:
