@@ -2,6 +2,9 @@
 
 resources: {mem_mb: 6000}
 
+publish:
+  caltech101-best: modern-caltech101-record_rbm
+
 shared:
   - &plain
     updates: 5000
@@ -21,6 +24,11 @@ shared:
     weight_decay: 0.0001
     gradient: centred
     sampler: {name: pcd, steps: 3, chains: 128}
+  - &filters  # for convolutions, whose few weights take a far higher rate
+    <<: *chosen
+    rate: 0.7
+    batch_size: 64
+    sampler: {name: pcd, steps: 3, chains: 64}
 
 modern:
   # One ingredient at a time, on validation images.
@@ -48,7 +56,8 @@ modern:
       no_top_layer: {after: higher_rate, hidden: [400]}
       wider: {after: higher_rate, hidden: [1000, 100]}
       deep_and_wide: {after: higher_rate, hidden: [500, 1000]}
-      convolutional: {after: higher_rate, hidden: [24f8s2, 100], start: {pixel_bias: true}}
+      convolutional:
+        {after: no_top_layer, hidden: [48f8s2], start: {unit_bias: true}, training: {rate: 1}}
 
   # The bound against training time, on the images that Cho et al. train and test on.
   - &timed
@@ -66,3 +75,14 @@ modern:
     checks: {images: 50, chains: 4, steps: 16000, draws: 100}
     models:
       timed_5000: {hidden: [400, 100], training: *chosen}
+
+  # The records. docs/profiles.md has the search that led to them.
+  - dataset: caltech101
+    sample_steps: 10000
+    ais: {chains: 32, steps: [32000, 96000], spacing: late}
+    checks: {images: 32, chains: 2, steps: 32000, draws: 100}
+    models:
+      record_rbm:
+        hidden: [48f6s2]
+        start: {unit_bias: true}
+        training: {<<: *filters, updates: 80000}
