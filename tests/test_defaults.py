@@ -62,6 +62,15 @@ def test_an_rbm_or_dbm_needs_a_share_of_the_nats_of_independent_pixels(
     assert min(score.value, score.reverse_value) > share * independent_pixels(seen, new)
 
 
+@pytest.mark.slow
+def test_a_convolutional_rbm_learns_digits_with_its_shared_biases():
+    data = bb.load_dataset("mnist5k")
+    model = bb.fit(bb.RBM((28, 28), "16f8s4"), data.train, updates=1500)
+    score = bb.log_likelihood(model, data.valid, data=data.train, steps=1000, chains=16)
+    print(score)
+    assert min(score.value, score.reverse_value) > -100  # a rate of 0.1 falls short
+
+
 @pytest.mark.parametrize(
     ("make", "hidden", "updates", "recall"),
     [

@@ -22,15 +22,17 @@ from boltzbook.training.settings import Settings
 def default_settings(model: Model, n_rows: int | None = None) -> Settings:
     """What `fit` uses for this model and this many rows (by default, plenty) unless told otherwise.
 
-    The constants suit MNIST. Small dense models need a higher rate, and few rows more decay.
+    The constants suit MNIST. Small weight matrices need a higher rate, and few rows more decay.
     """
     if isinstance(model, DAE):
         return Settings(optimiser="adam", rate=2e-3)
     pace, decay = 1.0, 0.0
-    if not model.convolutional:
-        pace = min(5.0, max(1.0, math.sqrt(784 / max(model.sizes))))
-        if n_rows:  # a fixed prior on the weights counts for 1 / N beside a mean log-likelihood
-            decay = 4 / max(n_rows, 200) * min(1.0, math.sqrt(model.sizes[0] / 784))
+    if isinstance(model, DBM) or not model.convolutional:
+        longest = max(side for weight in model.weights for side in weight.shape)
+        pace = min(5.0, max(1.0, math.sqrt(784 / longest)))
+    if n_rows and not model.convolutional:
+        # A fixed prior on the weights counts for 1 / N beside a mean log-likelihood.
+        decay = 4 / max(n_rows, 200) * min(1.0, math.sqrt(model.sizes[0] / 784))
     pace, decay = round(pace, 1), round(decay, 4)
     if isinstance(model, DRBN):
         rate = 0.1 if model.convolutional else pace / 20
