@@ -48,6 +48,16 @@ def test_a_shipped_model_scores_its_published_likelihood(name):
 
 
 @pytest.mark.slow
+def test_the_shipped_record_beats_the_best_in_print_when_scored_afresh():
+    row = measured("caltech101-best", metric="test_loglik_nats")
+    silhouettes = bb.load_dataset(row.dataset)
+    options = {"data": silhouettes.train, "steps": 8000, "chains": 16, "seed": 1}
+    score = bb.log_likelihood(bb.pretrained("caltech101-best"), silhouettes.test, **options)
+    assert score.low <= row.value <= score.high
+    assert min(score.value, score.reverse_value) > -100
+
+
+@pytest.mark.slow
 def test_a_shipped_drbn_scores_its_published_error():
     row = measured("mnist-drbn", metric="test_error_pct", phase="frozen_features", n_labels=600)
     protocol = read_settings(row.profile)[row.task]["settings"]["scoring"]["few_labels"]
@@ -90,6 +100,14 @@ def test_the_readme_quotes_the_timed_run():
     row = tables.select(read_results(), arch="timed_5000", metric="test_bound_nats").iloc[0]
     quoted = f"{row.value:.1f} nats on MNIST in {row.seconds:.0f} seconds"
     assert row.settled and quoted in (BOOK / "README.md").read_text("utf-8")
+
+
+def test_the_readme_quotes_the_record_and_its_two_passes_agree():
+    where = {"checkpoint": "caltech101-best", "metric": "test_loglik_nats"}
+    row, readme = tables.select(read_results(), **where).iloc[0], BOOK / "README.md"
+    quoted = f"{row.value:.1f} nats on the silhouettes ({row.reverse_value:.1f} by"
+    assert quoted in readme.read_text("utf-8")
+    assert row.settled and abs(row.value - row.reverse_value) <= 1.5
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

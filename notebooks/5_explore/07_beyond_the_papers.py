@@ -12,9 +12,10 @@
 # %%
 import matplotlib.pyplot as plt
 import seaborn as sns
+from IPython.display import Image
 
 import boltzbook as bb
-from boltzbook import plots, tables
+from boltzbook import plots, results, tables
 from boltzbook.evaluation import raise_likelihood
 from boltzbook.tables import beyond, reference
 
@@ -109,7 +110,7 @@ beyond.ingredients("averaged", "both", "more_chains", "momentum", "adam", "two_s
 # ## Does the second layer do anything?
 
 # %%
-beyond.ingredients("no_top_layer", "wider", "deep_and_wide", "convolutional")
+beyond.ingredients("no_top_layer", "wider", "deep_and_wide")
 
 # %% [markdown]
 # Without its top layer the DBM is an RBM, and scores about the same. So this recipe's gain is not
@@ -117,7 +118,8 @@ beyond.ingredients("no_top_layer", "wider", "deep_and_wide", "convolutional")
 # why `bb.fit` keeps to 0.1.
 #
 # Another test needs no second model. Hold the top layer at its mean over the training images, and
-# score the RBM that is left. Here it is beside all our estimates, on the test digits.
+# score the RBM that is left. Here it is beside all our estimates, on test images. (The RBM of
+# silhouettes comes below.)
 
 # %%
 beyond.estimates()
@@ -155,12 +157,42 @@ print(f"Cho et al.'s best is {best:.2f}. The first modern run whose whole interv
 print(f"{first.value:.1f} nats after {first.updates:,} updates, in {first.seconds:.0f} seconds")
 
 # %% [markdown]
+# ## The records
+#
+# A dense layer must learn what an edge looks like once for every place. A
+# [convolution](../3_drbn/04_convolution.ipynb) learns it once, from all places together. Its
+# gradient is then less noisy, so it takes a far higher rate. With `unit_bias=True` each unit keeps
+# a bias of its own, and so the model can still learn *where* each kind of edge is likely.
+
+# %%
+beyond.ingredients("convolutional")
+
+# %% [markdown]
+# Sharing matters most where images are few: there are only 4,100 silhouettes to train on. Our
+# record for them is such an RBM, which ships as `caltech101-best`.
+
+# %%
+beyond.records()
+
+# %%
+record = bb.pretrained("caltech101-best")
+print(f"{record}: {sum(p.numel() for p in record.parameters().values()):,} parameters")
+print(f"the dense RBM in print has {784 * 4000 + 784 + 4000:,}")
+Image(results.picture_path("modern", "modern-caltech101-record_rbm", "samples").read_bytes())
+
+# %% [markdown]
+# These are smooth blobs, and hardly any is an object that one could name. No unit sees more than
+# 6x6 pixels. So a model of outlines can score well, and know little of the whole shape.
+#
 # ## What we found
 #
 # - A high rate and centring take an unpretrained DBM past the paper's best bound, within a minute.
 # - That DBM's top layer adds little. Pretrained DBMs score lower, but some of
 #   [their top layers know more](../4_results/mnist.ipynb) than the centred control's.
-# - These are short runs of small models. Long runs of RBMs in print score about ten nats higher.
+# - On MNIST these are short runs of small models. Long runs of RBMs in print score about ten nats
+#   higher.
+# - On the silhouettes, a small convolutional RBM passes the best in print by over ten nats. A high
+#   likelihood does not make good samples.
 #
 # **Things to try**
 #

@@ -1,16 +1,23 @@
-"""The runs of the modern recipe: what each ingredient adds, and each model's several estimates."""
+"""The runs of the modern recipe: what each ingredient adds, the records, and their estimates."""
 
 from typing import Any
 
 import pandas as pd
 
 from boltzbook import results
+from boltzbook.tables import reference
 from boltzbook.tables.cells import UNSETTLED, select
-from boltzbook.tables.table import Table
+from boltzbook.tables.table import NOT_RUN, Table
 
 PROFILE = "modern"
 _SCORES = ["loglik_nats", "bound_nats"]
 _NOTE = f"{UNSETTLED} marks an AIS estimate that did not settle."
+#: For each data set and binarisation: its name in print, and its `variant` in data/reference/.
+_TEST_SETS = {
+    ("mnist", "threshold"): ("MNIST, thresholded", "threshold"),
+    ("mnist", "sample"): ("MNIST, sampled", "sampled"),
+    ("caltech101", "none"): ("silhouettes", "28x28"),
+}
 
 
 def modern_scores(split: str) -> pd.DataFrame:
@@ -21,7 +28,8 @@ def modern_scores(split: str) -> pd.DataFrame:
 
 def ingredients(*names: str) -> Table:
     """These models on validation digits, each beside the one that it differs from."""
-    rows = select(modern_scores("valid"), dataset="mnist").set_index("arch", drop=False)
+    rows = select(modern_scores("valid"), dataset="mnist", binarize="threshold")
+    rows = rows.set_index("arch", drop=False)
     settings = results.read_settings(PROFILE)
     lines = []
     for row in rows.loc[list(names)].itertuples():
@@ -34,6 +42,22 @@ def ingredients(*names: str) -> Table:
     frame = pd.DataFrame(lines, columns=["model", "what changes", "nats", "gain"])
     note = f"One seed each. {_NOTE}"
     return Table("Bound on the validation log-likelihood of thresholded MNIST", frame, note)
+
+
+def records() -> Table:
+    """Our longest runs of an RBM and of a DBM, beside the best of those that we found in print."""
+    printed, lines = reference.read("published_results"), []
+    printed = printed[printed.arch.str.contains("RBM|DBM")]
+    for (dataset, binarize), (title, variant) in _TEST_SETS.items():
+        rivals = select(printed, dataset=dataset, variant=variant)
+        best = rivals.loc[rivals.test_loglik_nats.idxmax()]
+        own = select(modern_scores("test"), dataset=dataset, binarize=binarize)
+        ours = {r.arch: f"{_marked(r)} ({r.reverse_value:.1f})" for r in own.itertuples()}
+        cells = [ours.get(arch, NOT_RUN) for arch in ("record_rbm", "record_dbm")]
+        lines.append([title, f"{best.test_loglik_nats:.2f}", *cells])
+    frame = pd.DataFrame(lines, columns=["test set", "best in print", "our RBM", "our DBM"])
+    note = f"One seed each, by forward AIS and, in brackets, by reverse AIS. {_NOTE}"
+    return Table("The best Boltzmann machines' log-likelihoods, in nats", frame, note)
 
 
 def estimates() -> Table:
@@ -49,8 +73,9 @@ def estimates() -> Table:
             found.get(("first_layer", "test_loglik_nats")),
         ]
         model = f"{main.method.upper()} {main.hidden_sizes}, {main.updates:,} updates"
-        lines.append([model, _marked(main), f"{main.reverse_value:.1f}", *map(_marked, others)])
-    heads = ["model", "AIS", "reverse AIS", "sampled bound", "RAISE", "first layer alone"]
+        scores = [_marked(main), f"{main.reverse_value:.1f}", *map(_marked, others)]
+        lines.append([_TEST_SETS[main.dataset, main.binarize][0], model, *scores])
+    heads = ["data", "model", "AIS", "reverse AIS", "sampled bound", "RAISE", "first layer alone"]
     note = (
         "A DBM's first two columns hold the variational bound. The sampled bound uses forward AIS, "
         f"and RAISE the sampled bound. {_NOTE}"
@@ -69,6 +94,6 @@ def _changes(old: dict[str, Any], new: dict[str, Any]) -> str:
         layers = {"hidden": "-".join(map(str, model["hidden"]))}
         start = {"start": "two stages" if model["stage_two"] else "random"}
         training = {key: x for key, x in model["training"].items() if key != "sampler"}
-        return layers | start | training | model["training"]["sampler"]
+        return layers | start | model["start"] | training | model["training"]["sampler"]
 
     return ", ".join(f"{key} {x}" for key, x in flat(new).items() if flat(old).get(key) != x)

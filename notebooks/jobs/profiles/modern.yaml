@@ -76,7 +76,7 @@ modern:
     models:
       timed_5000: {hidden: [400, 100], training: *chosen}
 
-  # The records. docs/profiles.md has the search that led to them.
+  # The silhouettes' record. docs/profiles.md has the search that led to it.
   - dataset: caltech101
     sample_steps: 10000
     ais: {chains: 32, steps: [32000, 96000], spacing: late}
