@@ -18,6 +18,7 @@ import boltzbook as bb
 from boltzbook.data.datasets import Dataset
 from boltzbook.evaluation.probes import layer_accuracies
 from boltzbook.experiments import plan
+from boltzbook.tables.cells import UNSETTLED
 from boltzbook.training import compose, pretrain_salakhutdinov, stage_two
 from boltzbook.workflow import profiles
 
@@ -48,7 +49,7 @@ STARTS: dict[str, Callable[..., bb.DBM]] = {
 
 def bound(model: bb.DBM, data: Dataset) -> str:
     score = bb.log_likelihood(model, data.valid, data=data.train, chains=64, steps=6000)
-    return f"{score.value:.1f}{'' if score.settled else '†'}"
+    return f"{score.value:.1f}{'' if score.settled else UNSETTLED}"
 
 
 def measure(model: bb.DBM, data: Dataset, phases: dict[str, Any]) -> dict[str, Any]:

@@ -25,16 +25,15 @@ def gradient(
     means = [as_float(layer, model.dtype) for layer in x]
     db = [(sign.T @ layer)[0] for layer in means]
     direction, bias = {}, list(db)
-    shared = [_shared_mean(d, b)[None] for d, b in zip(db, model.biases, strict=True)]
     for l, connection in enumerate(model.connections):
         if offsets is None:
             G = connection.statistics(x[l], sign * means[l + 1])
         else:
             below, above = offsets[l][None], offsets[l + 1][None]
             G = connection.statistics(x[l], (means[l + 1] - above).mul_(sign))
-            G -= connection.statistics(below, shared[l + 1])
+            G -= connection.statistics(below, _shared_mean(db[l + 1], model.biases[l + 1]))
             if len(model.biases[l]) < len(db[l]):
-                G += connection.statistics(db[l] - shared[l], above)
+                G += connection.statistics(db[l] - _shared_mean(db[l], model.biases[l]), above)
             step = with_weight(connection, G)  # a shared weight moves by its positions' mean
             bias[l] = bias[l] - step.down(above)[0] / connection.positions
             bias[l + 1] = bias[l + 1] - step.up(below)[0] / connection.positions
@@ -66,9 +65,9 @@ def tie(per_unit: Tensor, bias: Tensor) -> Tensor:
 
 
 def _shared_mean(per_unit: Tensor, bias: Tensor) -> Tensor:
-    """For each unit, the mean derivative of those that share its entry of `bias`."""
+    """For each unit, the mean derivative of those that share its entry of `bias`: (1, n)."""
     sharing = len(per_unit) // len(bias)
-    return per_unit if sharing == 1 else (tie(per_unit, bias) / sharing).repeat(sharing)
+    return per_unit[None] if sharing == 1 else (tie(per_unit, bias) / sharing).repeat(1, sharing)
 
 
 def _stack(p: Tensor, q: Tensor, dtype: torch.dtype) -> Tensor:
