@@ -103,6 +103,41 @@ def test_a_modern_model_inherits_all_that_it_does_not_change():
     assert slow == rbm | {"hidden": [100, 25], "training": rbm["training"] | {"rate": 0.001}}
 
 
+def grown(**changes):
+    profile = content("quick")
+    profile["modern"][0]["models"]["grown"] |= changes
+    return profile
+
+
+def test_a_grown_model_trains_again_if_its_base_does_and_not_if_that_is_only_scored_again():
+    def task(change):
+        profile = content("quick")
+        change(profile["modern"][0])
+        tasks = by_name(profile)
+        found, base = tasks["modern-mnist5k-grown"], tasks["modern-mnist5k-rbm"]
+        assert [need.id for need in found.needs] == [found.settings["base"]] == [base.id]
+        return found.settings["model"]
+
+    plain = task(lambda grid: None)
+    assert task(lambda grid: grid.update(scored_on="valid")) == plain
+    assert task(lambda grid: grid["models"]["rbm"].update(start={"scale": 0.1})) != plain
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"grown_from": "grown"}, "the model that grown is grown from"),
+        ({"hidden": [50, 25]}, "one layer more"),
+        ({"grown_from": "dbm"}, "one layer more"),
+        ({"start": {"unit_bias": True}}, "unit_bias"),
+        ({"stage_one": {"updates": 1}, "stage_two": {"updates": 1}}, "two-stage start too"),
+    ],
+)
+def test_a_model_that_cannot_be_grown_is_refused(changes, message):
+    with pytest.raises(BoltzbookError, match=message):
+        plan.tasks(grown(**changes))
+
+
 def test_quick_has_every_method_and_model_of_paper_in_few_jobs(paper):
     def kinds(tasks):
         names = [re.sub(r"5k|-(L\ds?|small)(?=-)|-seed\d", "", name) for name in tasks]

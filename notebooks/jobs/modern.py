@@ -17,20 +17,25 @@ import boltzbook as bb
 from boltzbook import plots
 from boltzbook.experiments import scores
 from boltzbook.experiments.work import Job
-from boltzbook.training import stage_two
+from boltzbook.training import add_layer, stage_two
 
 plots.use_style()
 job = Job(tasks, run_dir, commit, device)
 
 # %% [markdown]
-# Most models start from small random weights. A two-stage start has a DBN as its stage 1.
+# Most models start from small random weights. A grown one starts as another task's model with
+# one more layer, and a two-stage start has a DBN as its stage 1.
 
 
 # %%
 def trained(work):
     spec, seed = work.spec, {"seed": work.spec["seed"]}
     layers, start = [work.data.shape, *spec["hidden"]], spec["start"] | seed
-    model = (bb.RBM(*layers, **start) if len(layers) == 2 else bb.DBM(layers, **start)).to(device)
+    if "grown_from" in spec:
+        model = add_layer(work.upstream(work.task["base"]), layers[-1], work.images, **start)
+    else:
+        model = bb.RBM(*layers, **start) if len(layers) == 2 else bb.DBM(layers, **start)
+        model = model.to(device)
     if spec["stage_one"]:
         first = bb.DBN(layers[::2], **seed).to(device)
         bb.fit(first, work.images, **work.options(spec["stage_one"], "stage 1") | seed)

@@ -1,7 +1,7 @@
 """The tasks that go beyond the papers: any RBM or DBM, by any recipe. This needs no torch."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -17,7 +17,9 @@ class Recipe:
 
     hidden: list[int | str]
     training: dict[str, Any]  # arguments of `fit`
-    start: dict[str, Any] = field(default_factory=dict)  # arguments of the model's constructor
+    start: dict[str, Any] = field(
+        default_factory=dict
+    )  # arguments of its constructor or `add_layer`
     stage_one: dict[str, Any] | None = None  # arguments of `fit`, for a DBN of the even layers
     stage_two: dict[str, Any] | None = None  # arguments of `stage_two`
 
@@ -26,6 +28,15 @@ class Recipe:
             raise ValueError("a two-stage start needs both `stage_one` and `stage_two`")
         if self.stage_two and len(self.hidden) < 2:
             raise ValueError("a two-stage start needs two or more hidden layers")
+
+    def require_one_layer_on(self, hidden: list[int | str]) -> None:
+        """Refuse what cannot be grown from a model with these hidden layers."""
+        if self.hidden[:-1] != hidden:
+            raise ValueError(f"a model grown from {hidden} has one layer more, not {self.hidden}")
+        if self.stage_two:
+            raise ValueError("a grown model cannot have a two-stage start too")
+        for name in self.start:
+            require_choice("a key in a grown model's `start`", name, ["scale"])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,12 +58,18 @@ class ModernGrid(ModelGrid):
                 training = before["training"] | changes.get("training", {})
                 changes = before | changes | {"training": training}
             whole[name] = changes
+        made: dict[int, dict[str, Task]] = {seed: {} for seed in self.seeds}
         for name, seed in product(whole, self.seeds):
-            yield self._task(name, Recipe(**whole[name]), seed)
+            entry, base = dict(whole[name]), None
+            if (lower := entry.pop("grown_from", None)) is not None:
+                require_choice(f"the model that {name} is grown from", lower, made[seed])
+                base = made[seed][lower]
+            made[seed][name] = self._task(name, Recipe(**entry), seed, base)
+            yield made[seed][name]
 
-    def _task(self, arch: str, recipe: Recipe, seed: int) -> Task:
+    def _task(self, arch: str, recipe: Recipe, seed: int, base: Task | None) -> Task:
         labels = {"arch": arch, "recipe": self.recipe, "paper_fraction": None}
-        settings = {
+        settings: dict[str, Any] = {
             "model": self.data | {"seed": seed} | vars(recipe),
             "labels": labels | {"after": self.models[arch].get("after")},
             "scoring": {
@@ -62,7 +79,12 @@ class ModernGrid(ModelGrid):
                 "checks": self.checks,
             },
         }
-        return self.task("modern", arch, seed, settings, self._seconds(recipe))
+        if base:
+            recipe.require_one_layer_on(base.settings["model"]["hidden"])
+            # The base's id changes with its scoring, which must not make this model train again.
+            settings["model"]["grown_from"], settings["base"] = base.settings["model"], base.id
+        task = self.task("modern", arch, seed, settings, self._seconds(recipe))
+        return replace(task, needs=(base,) if base else ())
 
     def _seconds(self, recipe: Recipe) -> float:
         model, deep = (self.dataset, recipe.hidden), len(recipe.hidden) > 1

@@ -5,11 +5,15 @@ from torch import Tensor
 
 from boltzbook.kernels import as_float
 from boltzbook.models import DBM, States
-from boltzbook.models.connections import with_weight
+from boltzbook.models.connections import Dense, with_weight
 
 
 def gradient(
-    model: DBM, positive: States, negative: States, offsets: States | None = None
+    model: DBM,
+    positive: States,
+    negative: States,
+    offsets: States | None = None,
+    dense_share: float = 1.0,
 ) -> dict[str, Tensor]:
     """The direction of ascent for each parameter. Cho et al., Eq. 2; Hu et al., Eq. 10.
 
@@ -17,6 +21,7 @@ def gradient(
     a layer, this is the step that a model of the units x_l - o_l would take, written in the
     uncentred parameters (Melchior et al., 2016). A bias that units share can take up only their
     mean offset. The rest stays in the weights' gradient, which would otherwise not be an ascent.
+    The biases make up for the weights' step, of which dense weights take only `dense_share`.
     """
     n, m = len(positive[0]), len(negative[0])
     sign = torch.full((n + m, 1), 1 / n, dtype=model.dtype, device=model.device)
@@ -35,8 +40,9 @@ def gradient(
             if len(model.biases[l]) < len(db[l]):
                 G += connection.statistics(db[l] - _shared_mean(db[l], model.biases[l]), above)
             step = with_weight(connection, G)  # a shared weight moves by its positions' mean
-            bias[l] = bias[l] - step.down(above)[0] / connection.positions
-            bias[l + 1] = bias[l + 1] - step.up(below)[0] / connection.positions
+            taken = dense_share if isinstance(connection, Dense) else 1
+            bias[l] = bias[l].sub(step.down(above)[0] / connection.positions, alpha=taken)
+            bias[l + 1] = bias[l + 1].sub(step.up(below)[0] / connection.positions, alpha=taken)
         direction[f"weights.{l}"] = G
     return direction | {f"biases.{l}": tie(b, model.biases[l]) for l, b in enumerate(bias)}
 

@@ -42,7 +42,7 @@ class Objective(ABC):
             previous = [self.state[k] for k in keys] if keys[0] in self.state else None
             offsets = centred_offsets(previous, positive)
             self.state.update(zip(keys, offsets, strict=True))
-        return gradient(machine, positive, negative, offsets)
+        return gradient(machine, positive, negative, offsets, self.settings.dense_share)
 
 
 class Boltzmann(Objective):

@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from boltzbook.models import Model
+from boltzbook.models.connections import Dense
 from boltzbook.training.settings import Settings
 
 
@@ -13,6 +14,9 @@ class Optimiser:
 
     def __init__(self, model: Model, settings: Settings) -> None:
         self.parameters, self.uses, self.settings = model.parameters(), model.uses(), settings
+        self.dense = {
+            f"weights.{l}" for l, c in enumerate(model.connections) if isinstance(c, Dense)
+        }
         self.state: dict[str, Tensor] = {}
 
     def step(self, directions: dict[str, Tensor], rate: float) -> None:
@@ -20,14 +24,15 @@ class Optimiser:
         s = self.settings
         for name, p in self.parameters.items():
             g, uses = directions[name], self.uses[name]
+            own = rate * s.dense_share if name in self.dense else rate
             if s.weight_decay and name.startswith("weights"):
                 g.add_(p, alpha=-s.weight_decay * uses)
             if s.optimiser == "adam":
-                self._adam(name, p, g, rate)
+                self._adam(name, p, g, own)
                 continue
             if s.momentum:
                 g = self._memory(f"velocity.{name}", p).mul_(s.momentum).add_(g)
-            p.add_(g, alpha=min(rate / uses, 3e38))  # a larger alpha is no float32
+            p.add_(g, alpha=min(own / uses, 3e38))  # a larger alpha is no float32
 
     def average(self, n: int) -> None:
         """Count update n toward the mean of the last ones. After the very last, take that mean."""

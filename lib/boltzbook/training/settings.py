@@ -20,6 +20,7 @@ class Settings:
     seed: int = 0
     optimiser: str = "sgd"  # or "adam"
     rate: float = 0.05
+    dense_share: float = 1.0  # dense weights' share of the rate: they need less than filters do
     schedule: str = "plateau"  # see rate_at
     half_life: float = 5000  # of the "inverse" schedule, in updates
     momentum: float = 0.0  # for "sgd"
@@ -84,6 +85,7 @@ class Settings:
     def record(self) -> dict[str, Any]:
         """The settings as JSON values, for a checkpoint."""
         record = vars(self) | {"sampler": repr(self.sampler)}
-        if not self.averaging:  # so that a checkpoint that lacks the key resumes too
-            del record["averaging"]
+        for name in ("averaging", "dense_share"):  # so that a checkpoint that lacks one resumes too
+            if record[name] == getattr(Settings, name):
+                del record[name]
         return record

@@ -132,3 +132,4 @@ modern:
         hidden: [100]
         training: {<<: *pcd, gradient: centred, rate: 0.1, weight_decay: 0.001, updates: 1000}
       dbm: {after: rbm, hidden: [100, 25]}
+      grown: {after: dbm, grown_from: rbm, training: {updates: 300}}
