@@ -109,6 +109,14 @@ def grown(**changes):
     return profile
 
 
+def test_a_modern_model_may_have_its_own_ais():
+    own, usual = by_name(grown(ais={"chains": 3, "steps": 7})), by_name(content("quick"))
+    assert [name for name in own if own[name].id != usual[name].id] == ["modern-mnist5k-grown"]
+    settings = own["modern-mnist5k-grown"].settings
+    assert settings["scoring"]["ais"] == {"chains": 3, "steps": 7}
+    assert settings["model"] == usual["modern-mnist5k-grown"].settings["model"]
+
+
 def test_a_grown_model_trains_again_if_its_base_does_and_not_if_that_is_only_scored_again():
     def task(change):
         profile = content("quick")

@@ -64,7 +64,8 @@ class ModernGrid(ModelGrid):
             if (lower := entry.pop("grown_from", None)) is not None:
                 require_choice(f"the model that {name} is grown from", lower, made[seed])
                 base = made[seed][lower]
-            made[seed][name] = self._task(name, Recipe(**entry), seed, base)
+            grid = replace(self, ais=entry.pop("ais", self.ais))
+            made[seed][name] = grid._task(name, Recipe(**entry), seed, base)
             yield made[seed][name]
 
     def _task(self, arch: str, recipe: Recipe, seed: int, base: Task | None) -> Task:
