@@ -88,3 +88,16 @@ def test_with_any_dense_share_centred_biases_make_up_for_the_step_that_was_taken
         return np.concatenate([b.numpy() + a for b, a in zip(trained.biases, sent, strict=True)])
 
     assert_close(centred_biases(0.25), centred_biases(1), 1e-4)
+
+
+def test_by_default_a_dense_top_keeps_its_own_rate_and_does_not_slow_the_filters():
+    def used(layers, **options):
+        model = bb.fit(bb.DBM([(28, 28), *layers]), bars(8, 28)[0], updates=1, **options)
+        settings = model.history[-1]["settings"]
+        return settings["rate"], settings["rate"] * settings.get("dense_share", 1)
+
+    filters, dense = used(["24f8s4", 10])
+    assert filters == used(["24f8s4"])[0] == 0.35
+    assert dense == pytest.approx(used([864, 10])[0], rel=0.02)
+    assert used(["24f8s4", 10], rate=0.02) == (0.02, 0.02)
+    assert used(["24f8s4", 10], rate=0.02, dense_share=0.5) == (0.02, 0.01)

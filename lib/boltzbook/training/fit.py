@@ -11,6 +11,7 @@ from boltzbook.data.rows import as_array, as_rows, base_rates, image_shape
 from boltzbook.errors import BoltzbookError
 from boltzbook.kernels import Rng
 from boltzbook.models import DAE, DBM, DRBN, RBM, Model, Stack, load, save
+from boltzbook.models.connections import Convolution
 from boltzbook.sampling import CD, PCD, features
 from boltzbook.sampling.modes import stray_mode
 from boltzbook.training.loop import Watch, train
@@ -26,14 +27,11 @@ def default_settings(model: Model, n_rows: int | None = None) -> Settings:
     """
     if isinstance(model, DAE):
         return Settings(optimiser="adam", rate=2e-3)
-    pace, decay = 1.0, 0.0
-    if isinstance(model, DBM) or not model.convolutional:
-        longest = max(side for weight in model.weights for side in weight.shape)
-        pace = min(5.0, max(1.0, math.sqrt(784 / longest)))
+    pace = _pace(model.weights) if isinstance(model, DBM) or not model.convolutional else 1.0
+    decay = 0.0
     if n_rows and not model.convolutional:
         # A fixed prior on the weights counts for 1 / N beside a mean log-likelihood.
-        decay = 4 / max(n_rows, 200) * min(1.0, math.sqrt(model.sizes[0] / 784))
-    pace, decay = round(pace, 1), round(decay, 4)
+        decay = round(4 / max(n_rows, 200) * min(1.0, math.sqrt(model.sizes[0] / 784)), 4)
     if isinstance(model, DRBN):
         rate = 0.1 if model.convolutional else pace / 20
         return Settings(rate=rate, weight_decay=decay / 2, sampler=PCD(5, 100))
@@ -42,9 +40,17 @@ def default_settings(model: Model, n_rows: int | None = None) -> Settings:
     )
     if isinstance(model, Stack):
         return centred.but(gradient="enhanced", sampler=CD(1))
-    if model.depth == 1 and not model.convolutional:
+    if model.convolutional:  # a large dense layer on top must not hold the filters back
+        own = _pace([c.weight for c in model.connections if isinstance(c, Convolution)])
+        return centred.but(rate=own / 10, dense_share=round(pace / own, 2))
+    if model.depth == 1:
         return centred.but(optimiser="adam", rate=round(3e-3 * pace, 4), schedule="linear")
     return centred
+
+
+def _pace(weights: list[Tensor]) -> float:
+    longest = max(side for weight in weights for side in weight.shape)
+    return round(min(5.0, max(1.0, math.sqrt(784 / longest))), 1)
 
 
 def fit[M: Model](model: M, x: Any, **options: Any) -> M:
@@ -144,6 +150,8 @@ def _ends_with(model: Model, records: list[dict[str, Any]]) -> bool:
 
 def split_options(defaults: Settings, options: dict[str, Any]) -> tuple[Settings, Watch]:
     """Keyword arguments as settings and as the ways of watching a run."""
+    if "rate" in options:  # then it is every weight's, unless a share is given too
+        defaults = defaults.but(dense_share=1)
     names = {f.name for f in fields(Watch)}
     settings = defaults.but(**{k: v for k, v in options.items() if k not in names})
     return settings, Watch(**{k: v for k, v in options.items() if k in names})
