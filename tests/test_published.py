@@ -48,13 +48,14 @@ def test_a_shipped_model_scores_its_published_likelihood(name):
 
 
 @pytest.mark.slow
-def test_the_shipped_record_beats_the_best_in_print_when_scored_afresh():
-    row = measured("caltech101-best", metric="test_loglik_nats")
-    silhouettes = bb.load_dataset(row.dataset)
-    options = {"data": silhouettes.train, "steps": 8000, "chains": 16, "seed": 1}
-    score = bb.log_likelihood(bb.pretrained("caltech101-best"), silhouettes.test, **options)
+@pytest.mark.parametrize(("name", "least"), [("caltech101-best", -100), ("mnist-best", -68)])
+def test_a_shipped_record_holds_when_scored_afresh(name, least):
+    row = measured(name, metric="test_loglik_nats")
+    data = bb.load_dataset(row.dataset)
+    options = {"data": data.train, "steps": 8000, "chains": 16, "seed": 1}
+    score = bb.log_likelihood(bb.pretrained(name), data.test, **options)
     assert score.low <= row.value <= score.high
-    assert min(score.value, score.reverse_value) > -100
+    assert min(score.value, score.reverse_value) > least
 
 
 @pytest.mark.slow
@@ -102,12 +103,16 @@ def test_the_readme_quotes_the_timed_run():
     assert row.settled and quoted in (BOOK / "README.md").read_text("utf-8")
 
 
-def test_the_readme_quotes_the_record_and_its_two_passes_agree():
-    where = {"checkpoint": "caltech101-best", "metric": "test_loglik_nats"}
+@pytest.mark.parametrize(
+    ("name", "data", "settled"),
+    [("caltech101-best", "the silhouettes", True), ("mnist-best", "thresholded MNIST", False)],
+)
+def test_the_readme_quotes_a_record_and_its_two_passes_agree(name, data, settled):
+    where = {"checkpoint": name, "metric": "test_loglik_nats"}
     row, readme = tables.select(read_results(), **where).iloc[0], BOOK / "README.md"
-    quoted = f"{row.value:.1f} nats on the silhouettes ({row.reverse_value:.1f} by"
+    quoted = f"{row.value:.1f} nats on {data} ({row.reverse_value:.1f} by"
     assert quoted in readme.read_text("utf-8")
-    assert row.settled and abs(row.value - row.reverse_value) <= 1.5
+    assert row.settled == settled and abs(row.value - row.reverse_value) <= 1.5
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -118,11 +118,10 @@ beyond.ingredients("no_top_layer", "wider", "deep_and_wide")
 # why `bb.fit` keeps to 0.1.
 #
 # Another test needs no second model. Hold the top layer at its mean over the training images, and
-# score the RBM that is left. Here it is beside all our estimates, on test images. (The RBM of
-# silhouettes comes below.)
+# score the RBM that is left. Here it is beside all our estimates, on test images.
 
 # %%
-beyond.estimates()
+beyond.estimates("timed_5000")
 
 # %% [markdown]
 # Holding the top layer still costs a little, so it is not idle. But as the table before shows,
@@ -135,7 +134,7 @@ beyond.estimates()
 # read their times to within a factor of three.
 
 # %%
-timed = tables.select(beyond.modern_scores("test"), dataset="mnist", method="dbm")
+timed = beyond.modern_scores("test").query("arch.str.startswith('timed')")
 where = dict(data="mnist", phase="after_finetuning", metric="test_bound_nats")
 papers = tables.select(tables.load(), faithful=True, method=list(tables.names.PRETRAINED), **where)
 best = tables.select(reference.papers(), **where).value.max()
@@ -169,7 +168,8 @@ beyond.ingredients("convolutional")
 
 # %% [markdown]
 # Sharing matters most where images are few: there are only 4,100 silhouettes to train on. Our
-# record for them is such an RBM, which ships as `caltech101-best`.
+# records are such RBMs, and two of them ship: `caltech101-best` and, for thresholded digits,
+# `mnist-best`.
 
 # %%
 beyond.records()
@@ -184,13 +184,28 @@ Image(results.picture_path("modern", "modern-caltech101-record_rbm", "samples").
 # These are smooth blobs, and hardly any is an object that one could name. No unit sees more than
 # 6x6 pixels. So a model of outlines can score well, and know little of the whole shape.
 #
+# ### Growing a DBM
+#
+# A top layer sees the whole image. `training.add_layer` puts one on a trained RBM, with small
+# weights and with biases that cancel them, so training goes on from where the RBM stopped. Our DBM
+# of digits is `mnist-best` with 100 more units. Here are the records by every estimate.
+
+# %%
+beyond.estimates("record_rbm", "record_dbm")
+
+# %% [markdown]
+# This top layer is far from idle: holding it still costs nearly 30 nats. And yet the DBM scores no
+# better than the RBM that it grew from. The ablation shows how much work the top layer has *taken
+# over*, and only the comparison shows what it has *added*. The estimates of these two models spread
+# over a nat or two, so they cannot be ranked against each other, or against the -64.06 in print.
+#
 # ## What we found
 #
 # - A high rate and centring take an unpretrained DBM past the paper's best bound, within a minute.
 # - That DBM's top layer adds little. Pretrained DBMs score lower, but some of
 #   [their top layers know more](../4_results/mnist.ipynb) than the centred control's.
-# - On MNIST these are short runs of small models. Long runs of RBMs in print score about ten nats
-#   higher.
+# - On thresholded MNIST, an hour's convolutional RBM is level with the best in print, with about a
+#   seventieth of its parameters. On sampled MNIST the same recipe falls short.
 # - On the silhouettes, a small convolutional RBM passes the best in print by over ten nats. A high
 #   likelihood does not make good samples.
 #

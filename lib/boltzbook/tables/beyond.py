@@ -56,13 +56,16 @@ def records() -> Table:
         cells = [ours.get(arch, NOT_RUN) for arch in ("record_rbm", "record_dbm")]
         lines.append([title, f"{best.test_loglik_nats:.2f}", *cells])
     frame = pd.DataFrame(lines, columns=["test set", "best in print", "our RBM", "our DBM"])
-    note = f"One seed each, by forward AIS and, in brackets, by reverse AIS. {_NOTE}"
+    note = (
+        "One seed each, by forward AIS and, in brackets, by reverse AIS. A DBM's score is the "
+        f"variational bound. {_NOTE}"
+    )
     return Table("The best Boltzmann machines' log-likelihoods, in nats", frame, note)
 
 
-def estimates() -> Table:
-    """All that was measured on the test images, for each modern model that had the checks."""
-    rows = select(results.read_results(), profile=PROFILE, split="test")
+def estimates(*names: str) -> Table:
+    """All that was measured on the test images, for those of these models that had the checks."""
+    rows = select(results.read_results(), profile=PROFILE, split="test", arch=list(names))
     lines = []
     for task in select(rows, metric="test_raise_nats").task:
         found = {(r.phase, r.metric): r for r in select(rows, task=task).itertuples()}

@@ -4,6 +4,7 @@ resources: {mem_mb: 6000}
 
 publish:
   caltech101-best: modern-caltech101-record_rbm
+  mnist-best: modern-mnist-record_rbm
 
 shared:
   - &plain
@@ -76,8 +77,9 @@ modern:
     models:
       timed_5000: {hidden: [400, 100], training: *chosen}
 
-  # The silhouettes' record. docs/profiles.md has the search that led to it.
-  - dataset: caltech101
+  # The records. docs/profiles.md has the search that led to them.
+  - &record
+    dataset: caltech101
     sample_steps: 10000
     ais: {chains: 32, steps: [32000, 96000], spacing: late}
     checks: {images: 32, chains: 2, steps: 32000, draws: 100}
@@ -86,3 +88,21 @@ modern:
         hidden: [48f6s2]
         start: {unit_bias: true}
         training: {<<: *filters, updates: 80000}
+  - <<: *record
+    dataset: mnist
+    models:
+      record_rbm: &digits
+        hidden: [256f12s4]
+        start: {unit_bias: true}
+        training: {<<: *filters, updates: 150000, weight_decay: 0.00003}
+      record_dbm:
+        grown_from: record_rbm
+        hidden: [256f12s4, 100]
+        training: {<<: *filters, updates: 24000, rate: 0.5, dense_share: 0.1, mean_field_sweeps: 5}
+        ais: {chains: 32, steps: 32000, spacing: late}
+  - <<: *record
+    dataset: mnist
+    binarize: sample
+    suffix: -sampled
+    models:
+      record_rbm: *digits
