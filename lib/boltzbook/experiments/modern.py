@@ -17,9 +17,7 @@ class Recipe:
 
     hidden: list[int | str]
     training: dict[str, Any]  # arguments of `fit`
-    start: dict[str, Any] = field(
-        default_factory=dict
-    )  # arguments of its constructor or `add_layer`
+    start: dict[str, Any] = field(default_factory=dict)  # for its constructor, or `add_layer`
     stage_one: dict[str, Any] | None = None  # arguments of `fit`, for a DBN of the even layers
     stage_two: dict[str, Any] | None = None  # arguments of `stage_two`
 
