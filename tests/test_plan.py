@@ -109,11 +109,12 @@ def grown(**changes):
     return profile
 
 
-def test_a_modern_model_may_have_its_own_ais():
-    own, usual = by_name(grown(ais={"chains": 3, "steps": 7})), by_name(content("quick"))
+@pytest.mark.parametrize("key", ["ais", "checks"])
+def test_a_modern_model_may_be_scored_in_its_own_way(key):
+    own, usual = by_name(grown(**{key: {"chains": 3, "steps": 7}})), by_name(content("quick"))
     assert [name for name in own if own[name].id != usual[name].id] == ["modern-mnist5k-grown"]
     settings = own["modern-mnist5k-grown"].settings
-    assert settings["scoring"]["ais"] == {"chains": 3, "steps": 7}
+    assert settings["scoring"][key] == {"chains": 3, "steps": 7}
     assert settings["model"] == usual["modern-mnist5k-grown"].settings["model"]
 
 

@@ -62,7 +62,7 @@ class ModernGrid(ModelGrid):
             if (lower := entry.pop("grown_from", None)) is not None:
                 require_choice(f"the model that {name} is grown from", lower, made[seed])
                 base = made[seed][lower]
-            grid = replace(self, ais=entry.pop("ais", self.ais))
+            grid = replace(self, **{k: entry.pop(k) for k in ("ais", "checks") if k in entry})
             made[seed][name] = grid._task(name, Recipe(**entry), seed, base)
             yield made[seed][name]
 
