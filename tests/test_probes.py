@@ -7,7 +7,7 @@ import torch
 from oracle import bars
 
 import boltzbook as bb
-from boltzbook.evaluation.probes import few_label_errors, layer_accuracies
+from boltzbook.evaluation.probes import _top_layer, few_label_errors, layer_accuracies
 from boltzbook.evaluation.quality import distances, nearest, sample_quality
 
 TRAIN, TEST = ((x, torch.from_numpy(y)) for x, y in (bars(200), bars(100, seed=1)))
@@ -50,6 +50,26 @@ def test_finetuning_trains_a_copy_of_every_layer(layers):
     assert errors["frozen_features"][0] > 60 and errors["finetuned"][0] < 40
     assert oracle.identical(model, bb.DRBN(layers, scale=0.01, bias=0))
     assert not any(p.requires_grad for p in model.parameters().values())
+
+
+def test_sampled_finetuning_passes_states_up_and_the_derivatives_of_their_means_down():
+    stack, x = oracle.randomised(bb.DRBN([16, 5])), TRAIN[0][[0] * 4000]
+    bias = stack.rbms[0].biases[1].requires_grad_()
+    mean, states = _top_layer(stack, None, x)[0].detach(), _top_layer(stack, bb.Rng(0), x)
+    assert set(states.unique().tolist()) == {0, 1}
+    oracle.assert_mean(oracle.array(states.detach()), oracle.array(mean))
+    states.mean(0).sum().backward()
+    oracle.assert_close(bias.grad, mean * (1 - mean), 1e-4)
+
+
+def test_sampled_finetuning_learns_and_follows_the_seed():
+    def errors(sampled, updates):
+        options = {"finetune_updates": updates, "finetune_rate": 0.05, "finetune_sampled": sampled}
+        model = bb.DRBN([16, 24, 24], scale=0.1)
+        return few_label_errors(model, TRAIN, TEST, 100, seeds=[0, 1], **options, **QUICK)
+
+    assert max(errors(True, 300)["finetuned"]) < 10
+    assert errors(True, 5) == errors(True, 5) != errors(False, 5)
 
 
 def test_labels_may_be_numpy_arrays_of_any_integer_type():

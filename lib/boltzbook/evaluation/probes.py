@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -47,6 +48,7 @@ class FewLabels:
     softmax_rate: float = 1e-3
     finetune_updates: int = 0
     finetune_rate: float = 1e-4
+    finetune_sampled: bool = False  # hidden units are drawn while finetuning, which acts as dropout
 
 
 def few_label_errors(
@@ -91,12 +93,23 @@ def few_label_errors(
         errors.setdefault("frozen_features", []).append(error(frozen, head))
         if protocol.finetune_updates and isinstance(model, Stack):
             tuned = model.copy()
+            rng = Rng(seed, device, stream=(6,)) if protocol.finetune_sampled else None
             _classify(
-                lambda v, stack=tuned: stack.encode(v)[-1], list(tuned.parameters().values()),  # type: ignore[misc]
+                partial(_top_layer, tuned, rng), list(tuned.parameters().values()),
                 head, x, y, protocol.finetune_updates, protocol.finetune_rate, seed,
             )  # fmt: skip
             errors.setdefault("finetuned", []).append(error(top(tuned, unseen), head))
     return errors
+
+
+def _top_layer(stack: Stack, rng: Rng | None, x: Tensor) -> Tensor:
+    """An upward pass of means, or with `rng` of states that have their means' derivatives."""
+    for rbm in stack.rbms:
+        x = rbm.hidden(x)
+        if rng is not None:
+            mean = x.detach()
+            x = as_float(rng.bernoulli(mean), x.dtype) + (x - mean)
+    return x
 
 
 def _checked(labelled: Labelled, model: Model | None) -> tuple[Tensor, Tensor]:

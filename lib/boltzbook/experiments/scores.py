@@ -92,7 +92,7 @@ def probes(work: Work, model: Model) -> list[Row]:
 def few_labels(work: Work, model: Model | None) -> list[Row]:
     """The mean error over draws of labelled images, with one standard deviation to either side.
 
-    Hu et al., Tables 1 and 2. The classifier sees grey images, and samples nothing.
+    Hu et al., Tables 1 and 2. The classifier sees grey images.
     """
     scoring, rows = work.scoring, []
     protocol, split = scoring["few_labels"], scoring["split"]
