@@ -199,6 +199,20 @@ beyond.estimates("record_rbm", "record_dbm")
 # over*, and only the comparison shows what it has *added*. The estimates of these two models spread
 # over a nat or two, so they cannot be ranked against each other, or against the -64.06 in print.
 #
+# ## Fewer errors with few labels
+#
+# Hu et al. finetune a DRBN as an ordinary network, in which each unit passes on its mean. But it
+# was trained with binary states. With `finetune_sampled=True` the units are drawn while finetuning
+# too, and the gradient passes through each as if it were its mean. The noise acts as dropout does,
+# and goes with a thirty times higher rate.
+
+# %%
+beyond.few_labels()
+
+# %% [markdown]
+# The gain is about a quarter of a point with 3,000 labels or more, which brings us level with the
+# paper's best. With 600 it is within the spread of the draws.
+#
 # ## What we found
 #
 # - A high rate and centring take an unpretrained DBM past the paper's best bound, within a minute.

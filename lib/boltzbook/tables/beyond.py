@@ -6,7 +6,7 @@ import pandas as pd
 
 from boltzbook import results
 from boltzbook.tables import reference
-from boltzbook.tables.cells import UNSETTLED, select
+from boltzbook.tables.cells import UNSETTLED, mean_of_draws, select
 from boltzbook.tables.table import NOT_RUN, Table
 
 PROFILE = "modern"
@@ -84,6 +84,20 @@ def estimates(*names: str) -> Table:
         f"and RAISE the sampled bound. {_NOTE}"
     )
     return Table("Test log-likelihoods, in nats", pd.DataFrame(lines, columns=heads), note)
+
+
+def few_labels() -> Table:
+    """The convolutional DRBN's errors after each recipe's finetuning, beside the paper's best."""
+    where = {"metric": "test_error_pct", "phase": "finetuned"}
+    best = select(reference.papers(), **where).groupby("n_labels").value.min()
+    ours = select(results.read_results(), arch="conv_drbn", dataset="mnist", **where)
+    lines = [[f"{n:,}", f"{error:.2f}"] for n, error in best.items()]
+    frame = pd.DataFrame(lines, columns=["labels", "the paper's best"])
+    for title, profile in (("ours, on means", "reduced"), ("ours, on drawn states", PROFILE)):
+        cells = {r.n_labels: mean_of_draws(r) for r in select(ours, profile=profile).itertuples()}
+        frame[title] = [cells.get(n, NOT_RUN) for n in best.index]
+    note = "Mean ± standard deviation over label draws. Both of ours begin with the same network."
+    return Table("Test error after finetuning, in percent", frame, note)
 
 
 def _marked(row: Any) -> str:

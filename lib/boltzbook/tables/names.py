@@ -33,7 +33,6 @@ MODELS = {
     "conv_drbn_small_filters": "conv DRBN, small filters",
     "conv_drbn_stride1": "conv DRBN, stride 1",
     "conv_drbn_no_dense": "conv DRBN, no dense top",
-    "record_drbn": "conv DRBN, wider and longer",
 }
 FIGURE_4 = ("rbm", "drbn_2layer", "drbn_3layer", "conv_drbn")
 FIGURE_6 = ("shapebm", "drbn_2layer", "conv_drbn")

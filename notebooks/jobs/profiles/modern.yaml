@@ -106,3 +106,23 @@ modern:
     suffix: -sampled
     models:
       record_rbm: *digits
+
+hu:
+  # The convolutional DRBN of `reduced`, finetuned with drawn hidden states and a higher rate.
+  - dataset: mnist
+    binarize: sample
+    recipe: modern
+    n_labels: [600, 3000, 6000]
+    draws: 10
+    sample_steps: 10000
+    models:
+      conv_drbn:
+        kind: drbn
+        hidden: [64f12s2, 128f5s2, 512]
+        start: {scale: [0.01, 0.03], bias: -2}
+        training:
+          {updates: 15000, batch_size: 100, optimiser: sgd, rate: 0.2, schedule: plateau, momentum: 0,
+           weight_decay: 0, gradient: plain, sampler: {name: pcd, steps: 5, chains: 100}}
+        few_labels:
+          {softmax_updates: 1500, softmax_rate: 0.003, finetune_updates: 600, finetune_rate: 0.003,
+           finetune_sampled: true}
