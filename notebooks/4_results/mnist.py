@@ -140,8 +140,12 @@ page.table("literature", tables.literature(rows, "mnist"))
 # then trained on a few labelled ones, first alone (Table 1) and then together with the layers under
 # it (Table 2). The paper's "Plain FC" may be a softmax on the pixels or a deeper network. Its
 # errors look like the former's, so we list it there, and run both.
+#
+# The rest of this page leaves out the modern recipe, which changes
+# [only the finetuning](../5_explore/07_beyond_the_papers.ipynb).
 
 # %%
+rows = rows[~rows.recipe.isin(["modern"])]
 page.table("hu-table1", tables.errors(rows))
 
 # %%

@@ -187,17 +187,19 @@ Image(results.picture_path("modern", "modern-caltech101-record_rbm", "samples").
 # ### Growing a DBM
 #
 # A top layer sees the whole image. `training.add_layer` puts one on a trained RBM, with small
-# weights and with biases that cancel them, so training goes on from where the RBM stopped. Our DBM
-# of digits is `mnist-best` with 100 more units. Here are the records by every estimate.
+# weights and with biases that cancel them, so training goes on from where the RBM stopped. Our DBMs
+# are `mnist-best` and `caltech101-best` with 100 more units. Here are all, by every estimate.
 
 # %%
 beyond.estimates("record_rbm", "record_dbm")
 
 # %% [markdown]
-# This top layer is far from idle: holding it still costs nearly 30 nats. And yet the DBM scores no
-# better than the RBM that it grew from. The ablation shows how much work the top layer has *taken
-# over*, and only the comparison shows what it has *added*. The estimates of these two models spread
-# over a nat or two, so they cannot be ranked against each other, or against the -64.06 in print.
+# These top layers are far from idle: holding one still costs about 30 to 40 nats. And yet neither
+# DBM scores better than the RBM that it grew from. The ablation shows how much work a top layer has
+# *taken over*, and only the comparison shows what it has *added*. On thresholded digits the
+# estimates spread over a nat or two, so the two models cannot be ranked against each other, or
+# against the -64.06 in print. For the DBM of silhouettes, RAISE is nearly four nats below the
+# sampled bound, so trust that score less than its RBM's.
 #
 # ## Fewer errors with few labels
 #

@@ -88,6 +88,13 @@ modern:
         hidden: [48f6s2]
         start: {unit_bias: true}
         training: {<<: *filters, updates: 80000}
+      record_dbm:
+        grown_from: record_rbm
+        hidden: [48f6s2, 100]
+        start: {scale: 0.01}
+        training: {<<: *filters, updates: 2500, rate: 0.5, dense_share: 0.05, mean_field_sweeps: 3}
+        ais: {chains: 16, steps: 32000, spacing: late}
+        checks: {images: 32, chains: 1, steps: 32000, draws: 100}
   - <<: *record
     dataset: mnist
     models:
@@ -106,6 +113,14 @@ modern:
     suffix: -sampled
     models:
       record_rbm: *digits
+      record_dbm:
+        grown_from: record_rbm
+        hidden: [256f12s4, 128]
+        training:
+          {<<: *filters, updates: 16000, rate: 0.4, dense_share: 0.15, mean_field_sweeps: 5,
+           weight_decay: 0.00001}
+        ais: {chains: 16, steps: 24000, spacing: late}
+        checks: {images: 32, chains: 1, steps: 24000, draws: 100}
 
 hu:
   # The convolutional DRBN of `reduced`, finetuned with drawn hidden states and a higher rate.
